@@ -1,0 +1,83 @@
+//! Numbers and field values in plain words.
+
+use super::{Field, Level, Value};
+
+/// `number` to at most `digits` significant digits (whole digits are never rounded away), with
+/// thousands separators and a true minus sign.
+pub fn format_number(number: f64, digits: usize) -> String {
+    let size = number.abs();
+    let sign = if number < 0.0 { "−" } else { "" };
+    if size != 0.0 && !(1e-6..1e15).contains(&size) {
+        return format!("{sign}{size:.*e}", digits.saturating_sub(1));
+    }
+    let leading = if size == 0.0 { 0 } else { size.log10().floor() as i32 + 1 };
+    let text = format!("{size:.*}", (digits as i32 - leading).max(0) as usize);
+    let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
+    let mut written = sign.to_owned();
+    for (index, digit) in whole.chars().enumerate() {
+        if index > 0 && (whole.len() - index) % 3 == 0 {
+            written.push(',');
+        }
+        written.push(digit);
+    }
+    match fraction.trim_end_matches('0') {
+        "" => written,
+        fraction => format!("{written}.{fraction}"),
+    }
+}
+
+/// `number` written into a field's `unit` template.
+pub fn format_amount(unit: Option<&str>, number: f64, digits: usize) -> String {
+    unit.unwrap_or("{}").replacen("{}", &format_number(number, digits), 1)
+}
+
+impl Level {
+    /// Whether a cell names this level: as the same number, or as its text or label in any case.
+    pub fn matches(&self, cell: &Value) -> bool {
+        let text = cell.to_string();
+        match (self.value.number(), cell.number()) {
+            (Some(level), Some(cell)) => level == cell,
+            _ => [&self.value.to_string(), &self.label]
+                .iter()
+                .any(|name| name.to_lowercase() == text.trim().to_lowercase()),
+        }
+    }
+}
+
+impl Field {
+    /// A raw value in plain words: `NT$ 20,000`, `2 months late`, `Not provided`.
+    pub fn display(&self, value: &Value) -> String {
+        self.display_to(value, 6)
+    }
+
+    pub fn display_to(&self, value: &Value, digits: usize) -> String {
+        if let Some(level) = self.levels.iter().find(|level| level.value == *value) {
+            return level.label.clone();
+        }
+        match value {
+            Value::Missing => "Not provided".into(),
+            Value::Number(number) => format_amount(self.unit.as_deref(), *number, digits),
+            other => other.to_string(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_as_people_write_them() {
+        for (number, digits, expected) in [
+            (0.0, 3, "0"),
+            (20000.0, 3, "20,000"),
+            (-1234567.8, 3, "−1,234,568"),
+            (0.50012, 4, "0.5001"),
+            (0.5, 4, "0.5"),
+            (999.96, 4, "1,000"),
+            (1.5e-9, 2, "1.5e-9"),
+        ] {
+            assert_eq!(format_number(number, digits), expected);
+        }
+    }
+}

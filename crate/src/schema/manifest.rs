@@ -1,0 +1,273 @@
+//! `manifest.json`: what a model folder holds and what its inputs and outputs mean.
+
+use serde::{Deserialize, Serialize};
+
+use super::{InputKind, Value};
+
+pub const MANIFEST_FILE: &str = "manifest.json";
+pub const MANIFEST_FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    pub format: u32,
+    pub id: String,
+    pub title: String,
+    /// What the model does and how far to trust it, in a sentence or two.
+    #[serde(default)]
+    pub summary: String,
+    /// Whose data and weights these are, with their licences.
+    #[serde(default)]
+    pub credit: String,
+    #[serde(default)]
+    pub synthetic: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_out: Option<HeldOut>,
+    pub input: InputSpec,
+    pub network: Network,
+    pub output: OutputSpec,
+    /// Every file of the folder that loading reads, besides this one. Weights end in
+    /// `.safetensors` or `.gguf`.
+    pub files: Vec<FileEntry>,
+    /// Weights that are not in the folder until `rushlight fetch` has put them there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hub: Option<HubSource>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HeldOut {
+    pub cases: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub auc: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accuracy: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FileEntry {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
+    /// A file with a hash is checked against it, and browsers keep it between visits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
+}
+
+impl FileEntry {
+    pub fn named(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HubSource {
+    /// `owner/name` on the Hugging Face hub.
+    pub repository: String,
+    pub files: Vec<FileEntry>,
+    /// The model is defined on the Q8_0 form of the weight matrices.
+    #[serde(default)]
+    pub quantise: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum InputSpec {
+    Table(TableSpec),
+    Image(ImageSpec),
+    Text(TextSpec),
+}
+
+impl InputSpec {
+    pub fn kind(&self) -> InputKind {
+        match self {
+            Self::Table(_) => InputKind::Table,
+            Self::Image(_) => InputKind::Image,
+            Self::Text(_) => InputKind::Text,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TableSpec {
+    pub fields: Vec<Field>,
+    /// A CSV file of cases to try.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample: Option<String>,
+    /// A CSV file of the cases that explanations compare with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub background: Option<String>,
+    /// The sample's outcome column: 1 where the adverse class came true, else 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+}
+
+/// One column of a table, and how it becomes inputs of the network.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Field {
+    /// The column's name in the data.
+    pub name: String,
+    /// The same in plain words.
+    pub label: String,
+    pub kind: FieldKind,
+    /// How an amount is written, with `{}` for the number: `NT$ {}`, `{} months`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unit: Option<String>,
+    /// A category's levels, in the order of its one-hot inputs; a number's values that have a name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub levels: Vec<Level>,
+    /// The span of a slider. Values outside it are still accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<[f64; 2]>,
+    /// What is done to a number, in order, before the network sees it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<Step>,
+    /// What an empty cell means. Without a rule it is an error.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing: Option<MissingRule>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FieldKind {
+    #[default]
+    Number,
+    /// A number whose grids and sliders keep to whole values.
+    Whole,
+    /// One input per level, of which one is 1.
+    Category,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Level {
+    pub value: Value,
+    pub label: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub enum Step {
+    /// asinh(x ÷ scale): linear near zero and logarithmic far from it, for either sign.
+    Asinh { scale: f64 },
+    /// (x − mean) ÷ sd
+    Standardise { mean: f64, sd: f64 },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MissingRule {
+    /// The raw number that stands in. A category has none: all its inputs are 0.
+    #[serde(default)]
+    pub fill: f64,
+    /// One more input follows the field's own, and is 1 where the cell was empty.
+    #[serde(default)]
+    pub flag: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ImageSpec {
+    pub width: usize,
+    pub height: usize,
+    /// Per channel, applied inside the graph to RGB values from 0 to 1.
+    pub mean: [f64; 3],
+    pub std: [f64; 3],
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub samples: Vec<ImageSample>,
+    /// Image files that explanations compare with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub background: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ImageSample {
+    pub title: String,
+    pub file: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TextSpec {
+    /// The WordPiece vocabulary: one token a line.
+    pub vocabulary: String,
+    pub lowercase: bool,
+    /// Longer texts are cut to this many tokens, `[CLS]` and `[SEP]` included.
+    pub max_tokens: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub samples: Vec<TextSample>,
+    /// Texts that explanations compare with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub background: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TextSample {
+    pub title: String,
+    pub text: String,
+}
+
+/// Weights have PyTorch's names and shapes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub enum Network {
+    Layers(Vec<Layer>),
+    /// A ResNet of basic blocks, with this many blocks in each stage.
+    Resnet {
+        blocks: Vec<usize>,
+    },
+    /// A DistilBERT encoder, then `head` on its `[CLS]` vector.
+    Distilbert {
+        layers: usize,
+        heads: usize,
+        head: Vec<Layer>,
+    },
+}
+
+/// A named layer reads `NAME.weight` and `NAME.bias`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Layer {
+    Dense {
+        name: String,
+    },
+    Conv {
+        name: String,
+        stride: usize,
+        padding: usize,
+    },
+    MaxPool {
+        size: usize,
+        stride: usize,
+        padding: usize,
+    },
+    GlobalAveragePool,
+    Relu,
+    /// The exact form, with erf.
+    Gelu,
+    Tanh,
+    Sigmoid,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OutputSpec {
+    /// One name per logit. A network with one output has two classes, and gives the log-odds of
+    /// the second. An encoder without a classifier has none.
+    pub classes: Vec<String>,
+    /// The class that is bad for the applicant.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adverse: Option<String>,
+    /// Added to the last class's logit, to undo class weights used in training.
+    #[serde(default)]
+    pub logit_offset: f64,
+    /// The probability of the adverse class from which a case is declined.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cutoff: Option<f64>,
+}

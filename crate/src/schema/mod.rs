@@ -1,0 +1,18 @@
+//! The types that cross every interface: manifests, requests, records and what methods say of
+//! themselves. They need no engine, so the page uses them without compiling one.
+
+mod about;
+mod display;
+mod manifest;
+mod record;
+mod request;
+mod value;
+mod workings;
+
+pub use about::*;
+pub use display::*;
+pub use manifest::*;
+pub use record::*;
+pub use request::*;
+pub use value::*;
+pub use workings::*;

@@ -1,0 +1,71 @@
+//! What a user asks for. A record holds the same request with its defaults filled in.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Bytes, Scale, Value};
+
+pub type Settings = BTreeMap<String, Value>;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Command {
+    Score,
+    #[default]
+    Explain,
+    Effect,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Request {
+    pub command: Command,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub method: Option<String>,
+    pub input: Input,
+    /// The one or two fields of an effect.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub features: Vec<String>,
+    /// The outcome column of the data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    /// The outcome that is bad for the applicant, where the label is not 0 or 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub adverse: Option<Value>,
+    /// The class explained, by name or index.
+    pub target: Option<Value>,
+    pub scale: Option<Scale>,
+    /// A fixed budget of steps, masks, coalitions or rows. Without it a method runs until it is
+    /// precise enough.
+    pub samples: Option<usize>,
+    pub seed: u32,
+    pub settings: Settings,
+}
+
+/// The case. With nothing given, every case of the data or of the model's own sample.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Input {
+    /// A row of the data, or one of the model's sample cases, counted from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row: Option<usize>,
+    /// Raw values by column name. With `row` they replace that row's.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub fields: BTreeMap<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// Several texts to score at once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub texts: Vec<String>,
+    /// A PNG, JPEG or WebP file. A record holds a PNG of exactly what the model saw.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image: Option<Bytes>,
+}
+
+/// Table files that go with a request. A record holds their hashes, not their content.
+#[derive(Clone, Debug, Default)]
+pub struct Tables {
+    pub data: Option<Vec<u8>>,
+    pub background: Option<Vec<u8>>,
+}
