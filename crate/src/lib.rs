@@ -5,6 +5,15 @@
 mod error;
 pub mod schema;
 
+#[cfg(feature = "engine")]
+pub mod table;
+
+#[cfg(feature = "engine")]
+pub mod model;
+
+#[cfg(feature = "engine")]
+pub mod job;
+
 #[cfg(feature = "plot")]
 pub mod plot;
 #[cfg(feature = "plot")]

@@ -1,0 +1,5 @@
+//! What a long computation is.
+
+mod random;
+
+pub use random::{Stream, stream};

@@ -1,0 +1,12 @@
+//! Random draws that depend only on the seed and the sample's index.
+
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+
+pub type Stream = Pcg64Mcg;
+
+/// The draws of sample `index`. No worker needs to know what another has drawn.
+pub fn stream(seed: u32, index: u64) -> Stream {
+    // `seed_from_u64` scrambles its key, so neighbouring keys give unrelated streams.
+    Stream::seed_from_u64(index.wrapping_add(u64::from(seed) << 32))
+}

@@ -1,0 +1,4 @@
+//! Models.
+
+#[cfg(feature = "train")]
+pub mod train;
