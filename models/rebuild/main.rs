@@ -1,1 +1,80 @@
-fn main() {}
+//! Rebuilds a shipped model's folder from its recipe. docs/models.md describes the models.
+
+mod collateral;
+mod credit_cards;
+mod distilbert;
+mod folder;
+mod mortgage;
+mod resnet18;
+mod sentiment;
+mod tabular;
+mod taiwan;
+mod taiwan_all_fields;
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Parser, ValueEnum};
+use rushlight::model::train::Epoch;
+
+use folder::Folder;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Rebuilds a shipped model. The same recipe, build and processor give the same bits.
+#[derive(Parser)]
+struct Arguments {
+    id: Recipe,
+    /// Where to write the model [default: models/ID]
+    #[arg(long)]
+    out: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Recipe {
+    Taiwan,
+    TaiwanAllFields,
+    Mortgage,
+    Collateral,
+    Resnet18,
+    Sentiment,
+}
+
+fn rebuild(Arguments { id: recipe, out }: Arguments) -> Result<()> {
+    let id = recipe.to_possible_value().ok_or("the recipe has no name")?.get_name().to_owned();
+    let shipped = Path::new(env!("CARGO_MANIFEST_DIR")).join("models").join(&id);
+    let mut folder = Folder::new(id);
+    let manifest = match recipe {
+        Recipe::Taiwan => taiwan::build(&mut folder),
+        Recipe::TaiwanAllFields => taiwan_all_fields::build(&mut folder),
+        Recipe::Mortgage => mortgage::build(&mut folder),
+        Recipe::Collateral => collateral::build(&mut folder),
+        Recipe::Resnet18 => resnet18::build(&mut folder, &shipped),
+        Recipe::Sentiment => Ok(sentiment::build(&folder)),
+    }?;
+    let out = out.unwrap_or(shipped);
+    folder.write(&manifest, &out)?;
+    if let Some(held_out) = &manifest.held_out {
+        println!("Held out: {}", serde_json::to_string(held_out)?);
+    }
+    println!("Wrote {}", out.display());
+    Ok(())
+}
+
+fn print_epoch(epoch: Epoch) -> ControlFlow<()> {
+    let validation = epoch.validation_loss.map(|loss| format!(", validation {loss:.4}"));
+    let (number, loss) = (epoch.number, epoch.training_loss);
+    println!("Epoch {number}: loss {loss:.4}{}", validation.unwrap_or_default());
+    ControlFlow::Continue(())
+}
+
+fn main() -> ExitCode {
+    match rebuild(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! What the recipes for tables share: describing fields, splitting rows, training and writing CSV.
+
+use rushlight::model::train::{Activation, Examples, Mlp, Schedule, fit, predict};
+use rushlight::schema::{
+    Field, FieldKind, InputSpec, Level, Manifest, Network, Step, TableSpec, Value,
+};
+use rushlight::table::{encode, width};
+
+use crate::folder::{About, Folder, default_output, held_out};
+use crate::{Result, print_epoch};
+
+const LABEL: &str = "default";
+const BACKGROUND_ROWS: usize = 100;
+
+#[derive(Clone)]
+pub struct Row {
+    /// One per field: a number, a category's level index, or NaN for a missing value.
+    pub values: Vec<f64>,
+    pub defaulted: bool,
+    /// Known only for synthetic rows.
+    pub true_probability: Option<f64>,
+}
+
+pub struct Recipe<'a> {
+    pub about: About,
+    pub fields: Vec<Field>,
+    /// In random order. The last eighth only decides when training stops.
+    pub training: &'a [Row],
+    /// Shipped as the sample, and used for nothing but the held-out figures.
+    pub held_out: &'a [Row],
+    pub hidden: Vec<usize>,
+    pub activation: Activation,
+    pub schedule: Schedule,
+    pub cutoff: f64,
+}
+
+impl Recipe<'_> {
+    pub fn build(self, folder: &mut Folder) -> Result<Manifest> {
+        let fields = standardised(self.fields, self.training);
+        let mlp = Mlp { inputs: width(&fields), hidden: self.hidden, activation: self.activation };
+        let (fitted, validation) = self.training.split_at(self.training.len() * 7 / 8);
+        let (fitted, validation) = (examples(&fields, fitted)?, examples(&fields, validation)?);
+        let weights = fit(&mlp, &fitted, Some(&validation), &self.schedule, print_epoch)?;
+
+        let mut output = default_output(Some(self.cutoff));
+        output.logit_offset -= self.schedule.positive_weight.ln();
+        let unseen = examples(&fields, self.held_out)?;
+        let mut logits = predict(&mlp, &weights, &unseen.inputs, self.schedule.batch)?;
+        logits.iter_mut().for_each(|logit| *logit += output.logit_offset);
+
+        folder.add_weights("model.safetensors", weights)?;
+        let background = to_csv(&fields, &self.training[..BACKGROUND_ROWS], false)?;
+        let table = TableSpec {
+            sample: Some(folder.add("sample.csv", to_csv(&fields, self.held_out, true)?)),
+            background: Some(folder.add("background.csv", background)),
+            label: Some(LABEL.into()),
+            fields,
+        };
+        let network = Network::Layers(mlp.layers());
+        let manifest = folder.manifest(&self.about, InputSpec::Table(table), network, output);
+        Ok(Manifest { held_out: Some(held_out(&logits, &unseen.outcomes)), ..manifest })
+    }
+}
+
+/// A whole number, with the span of its slider.
+pub fn whole(name: &str, label: &str, unit: Option<&str>, range: [f64; 2]) -> Field {
+    Field {
+        name: name.into(),
+        label: label.into(),
+        kind: FieldKind::Whole,
+        unit: unit.map(String::from),
+        range: Some(range),
+        ..Field::default()
+    }
+}
+
+pub fn level(value: impl Into<Value>, label: &str) -> Level {
+    Level { value: value.into(), label: label.into() }
+}
+
+/// Ends each number's steps with the one that gives `rows` a mean of 0 and a deviation of 1.
+fn standardised(mut fields: Vec<Field>, rows: &[Row]) -> Vec<Field> {
+    for (column, field) in fields.iter_mut().enumerate() {
+        if field.kind == FieldKind::Category {
+            continue;
+        }
+        let mut inputs = Vec::new();
+        let plain = [Field { missing: None, ..field.clone() }];
+        for row in rows.iter().filter(|row| !row.values[column].is_nan()) {
+            encode(&plain, &row.values[column..=column], &mut inputs);
+        }
+        let average = |term: &dyn Fn(f64) -> f64| {
+            inputs.iter().map(|&input| term(input.into())).sum::<f64>() / inputs.len() as f64
+        };
+        let mean = average(&|input| input);
+        let sd = average(&|input| (input - mean).powi(2)).sqrt();
+        let rounded = |number: f64| (number * 1e4).round() / 1e4;
+        field.steps.push(Step::Standardise { mean: rounded(mean), sd: rounded(sd) });
+    }
+    fields
+}
+
+fn examples(fields: &[Field], rows: &[Row]) -> Result<Examples> {
+    let mut inputs = Vec::new();
+    rows.iter().for_each(|row| encode(fields, &row.values, &mut inputs));
+    Ok(Examples::new(inputs, rows.iter().map(|row| row.defaulted).collect())?)
+}
+
+fn to_csv(fields: &[Field], rows: &[Row], with_outcomes: bool) -> Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let mut header: Vec<&str> = fields.iter().map(|field| field.name.as_str()).collect();
+    if with_outcomes {
+        header.push(LABEL);
+        header.extend(rows[0].true_probability.map(|_| "true_probability"));
+    }
+    writer.write_record(header)?;
+    for row in rows {
+        let cell = |(field, &value): (&Field, &f64)| match field.kind {
+            FieldKind::Category if !value.is_nan() => {
+                field.levels[value as usize].value.to_string()
+            }
+            _ => Value::from(value).to_string(),
+        };
+        let mut cells: Vec<String> = fields.iter().zip(&row.values).map(cell).collect();
+        if with_outcomes {
+            cells.push(u8::from(row.defaulted).to_string());
+            cells.extend(row.true_probability.map(|probability| format!("{probability:.6}")));
+        }
+        writer.write_record(cells)?;
+    }
+    Ok(writer.into_inner()?)
+}
