@@ -27,12 +27,12 @@ const STD: f64 = 0.15;
 const SHIPPED_TILES: usize = 8;
 
 pub fn build(folder: &mut Folder) -> Result<Manifest> {
-    let schedule = Schedule { epochs: 5, batch: 16, learning_rate: 6e-3, ..Schedule::default() };
+    let schedule = Schedule { epochs: 8, batch: 8, ..Schedule::default() };
     let (training, validation) = (examples(TRAINING_SEED, 8000)?, examples(VALIDATION_SEED, 400)?);
     let weights = fit(&Cnn, &training, Some(&validation), &schedule, print_epoch)?;
     let unseen = examples(HELD_OUT_SEED, 1000)?;
     let logits = predict(&Cnn, &weights, &unseen.inputs, schedule.batch)?;
-    folder.add_weights("model.safetensors", weights)?;
+    folder.add_weights("model.safetensors", Cnn::export(weights)?)?;
 
     let (mut samples, mut background) = (Vec::new(), Vec::new());
     for index in 0..SHIPPED_TILES {

@@ -61,7 +61,7 @@ impl Loan {
         let trapped = if self.real_coverage < 100.0 && self.status != "ok" { 0.6 } else { 0.0 };
 
         let history = previous_default + status + refinanced;
-        let log_odds = -6.85 + history + activity + purpose + age + debt + cover + trapped;
+        let log_odds = -6.35 + history + activity + purpose + age + debt + cover + trapped;
         1.0 / (1.0 + (-log_odds).exp())
     }
 

@@ -7,7 +7,7 @@ mod loan;
 use rand::Rng;
 use rushlight::job::stream;
 use rushlight::model::train::{Activation, Schedule};
-use rushlight::schema::Manifest;
+use rushlight::schema::{HeldOut, Manifest};
 
 use crate::Result;
 use crate::folder::{About, Folder};
@@ -50,13 +50,16 @@ pub fn build(folder: &mut Folder) -> Result<Manifest> {
         hidden: vec![128, 128],
         activation: Activation::Relu,
         schedule: Schedule {
-            epochs: 3,
+            epochs: 4,
             batch: 1024,
-            ridge: 1e-3,
+            weight_decay: 1.0,
             positive_weight: 20.0,
             ..Schedule::default()
         },
         cutoff: 0.02,
     };
-    Ok(Manifest { synthetic: true, ..recipe.build(folder)? })
+    let manifest = recipe.build(folder)?;
+    // With defaults this rare, accuracy would only restate the default rate.
+    let held_out = manifest.held_out.clone().map(|figures| HeldOut { accuracy: None, ..figures });
+    Ok(Manifest { synthetic: true, held_out, ..manifest })
 }
