@@ -1,0 +1,1 @@
+"""Computes the expected values in ../cases with the reference libraries."""

@@ -1,0 +1,1 @@
+"""What each method should return, and the source of that answer."""

@@ -1,0 +1,1 @@
+"""A model and a case as PyTorch sees them: one module per kind of input."""

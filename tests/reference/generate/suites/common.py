@@ -1,0 +1,56 @@
+"""The requests that every kind of input gets."""
+
+from ..cases import Case
+from ..methods import deeplift, gradients, shapley, smoothgrad, surrogate
+from ..subjects.subject import Subject
+
+
+def gradient_cases(subject: Subject) -> list[Case]:
+    likely, other = subject.asking(scale="probability"), subject.asking(target=0)
+    return [
+        gradients.gradient(subject),
+        gradients.gradient(likely),
+        gradients.input_x_gradient(other),
+        *[gradients.ig(subject, 24, baseline=name) for name in subject.baselines],
+        gradients.ig(likely, 7, rule="right-riemann"),
+        gradients.ig(subject, None),
+        gradients.expected_ig(subject, 9),
+        gradients.expected_ig(subject, None),
+        gradients.gradient_shap(subject, 8192),
+        *[deeplift.deeplift(subject, baseline=name) for name in subject.baselines],
+        deeplift.deeplift(likely),
+        deeplift.deeplift(other, rule="reveal-cancel"),
+        deeplift.deep_shap(subject),
+        deeplift.deep_shap(subject, rule="reveal-cancel"),
+    ]
+
+
+def smoothing_cases(subject: Subject, *bases: str) -> list[Case]:
+    return [
+        smoothgrad.smoothgrad(subject, 1024),
+        smoothgrad.smoothgrad(subject, 1024, base="input-x-gradient", noise=0.3),
+        *[smoothgrad.smoothgrad(subject, 128, base=base) for base in bases],
+    ]
+
+
+def shapley_cases(subject: Subject) -> list[Case]:
+    return [
+        shapley.exact(subject),
+        shapley.exact(subject.asking(scale="probability", target=0)),
+        shapley.kernel_in_full(subject),
+        shapley.partition_on_given_tree(subject),
+        shapley.partition_on_own_tree(subject),
+    ]
+
+
+def lime_cases(subject: Subject, narrow: float, **settings: str) -> list[Case]:
+    """`narrow` is a kernel width below the default for this kind of input."""
+    return [
+        surrogate.audited(subject, **settings),
+        surrogate.audited(subject, kernel_width=narrow, ridge=0.1, **settings),
+        *[
+            surrogate.audited(subject, features=4, selection=selection, **settings)
+            for selection in surrogate.SELECTIONS
+        ],
+        surrogate.in_the_limit(subject, 4096, **settings),
+    ]
