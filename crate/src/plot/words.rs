@@ -1,0 +1,159 @@
+//! Numbers, legends and the state of a run, in words.
+
+use super::frame::INTERVAL;
+use crate::schema::{Explanation, Part, Record, Scale, Stopped, Value, format_number};
+
+/// `value` with its sign, to as many decimals as show three digits of `largest`, so that the
+/// figures of one chart line up.
+pub fn signed(value: f64, largest: f64) -> String {
+    let sign = if value < 0.0 { "−" } else { "+" };
+    if largest > 0.0 && largest < 1e-4 && value != 0.0 {
+        return format!("{sign}{:.1e}", value.abs());
+    }
+    let decimals =
+        if largest > 0.0 { (2.0 - largest.log10().floor()).clamp(0.0, 6.0) } else { 0.0 };
+    let digits = format!("{:.*}", decimals as usize, value.abs());
+    if digits.contains(['1', '2', '3', '4', '5', '6', '7', '8', '9']) {
+        format!("{sign}{digits}")
+    } else {
+        digits
+    }
+}
+
+/// A probability to `digits` significant digits. It never rounds to a certainty.
+pub fn percent(probability: f64, digits: usize) -> String {
+    let written = format_number(probability * 100.0, digits);
+    match written.as_str() {
+        "100" if probability < 1.0 && digits < 3 => percent(probability, 3),
+        "100" if probability < 1.0 => "over 99.9%".into(),
+        _ if probability > 0.0 && probability < 1e-5 => "under 0.001%".into(),
+        _ => format!("{written}%"),
+    }
+}
+
+/// A score on its scale.
+pub fn amount(score: f64, scale: Option<Scale>) -> String {
+    match scale {
+        Some(Scale::Probability) => percent(score, 3),
+        _ => format_number(score, 3),
+    }
+}
+
+/// Someone's words between quotation marks, cut short if they would swamp a sentence.
+pub fn quoted(text: &str) -> String {
+    match text.char_indices().nth(48) {
+        Some((end, _)) => format!("“{}…”", text[..end].trim_end()),
+        None => format!("“{text}”"),
+    }
+}
+
+pub fn scale_name(scale: Scale) -> &'static str {
+    match scale {
+        Scale::Logit => "logit",
+        Scale::Probability => "probability",
+        Scale::Raw => "raw output",
+    }
+}
+
+pub(super) fn target(explanation: &Explanation) -> String {
+    explanation.target.as_deref().map_or("the output".into(), quoted)
+}
+
+/// The name of an axis of scores.
+pub(super) fn score_name(explanation: &Explanation) -> String {
+    let scale = explanation.scale.map_or("raw output", scale_name);
+    format!("Score for {} ({scale})", target(explanation))
+}
+
+pub(super) fn sentence_case(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+}
+
+pub(super) fn part_label(part: &Part) -> String {
+    part.label.clone().unwrap_or_else(|| part.name.clone())
+}
+
+/// A part as a sentence would name it.
+pub(super) fn part_phrase(part: &Part) -> String {
+    match (&part.label, &part.display) {
+        (Some(label), Some(value)) => format!("{label} ({value})"),
+        _ if part.span.is_some() => quoted(&part.name),
+        _ => part_label(part),
+    }
+}
+
+/// A value and its 95% interval.
+pub(super) fn estimate(value: f64, error: Option<f64>, largest: f64) -> String {
+    let margin = error.filter(|&error| error > 0.0).map(|error| format_number(INTERVAL * error, 2));
+    signed(value, largest) + &margin.map(|margin| format!(" ± {margin}")).unwrap_or_default()
+}
+
+pub(super) fn setting(record: &Record, key: &str) -> String {
+    record.request.settings.get(key).map(Value::to_string).unwrap_or_default()
+}
+
+/// What a method's numbers are. A slope or an attention weight must not be told as a contribution.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reading {
+    Contribution,
+    Slope,
+    Attention,
+    /// Larger means more evidence against the target.
+    CounterEvidence,
+}
+
+impl Reading {
+    pub fn of(record: &Record) -> Self {
+        match record.request.method.as_deref().unwrap_or_default() {
+            "gradient" => Self::Slope,
+            "smoothgrad" if setting(record, "base") == "gradient" => Self::Slope,
+            "attention" | "rollout" => Self::Attention,
+            _ if setting(record, "evidence") == "negative" => Self::CounterEvidence,
+            _ => Self::Contribution,
+        }
+    }
+}
+
+/// What positive and negative values mean. Where values have no sign, only the first applies.
+pub fn legend(record: &Record, explanation: &Explanation) -> [String; 2] {
+    let target = target(explanation);
+    let [towards, against] = [format!("Towards {target}"), format!("Against {target}")];
+    match Reading::of(record) {
+        Reading::Contribution => [towards, against],
+        Reading::CounterEvidence => [against, towards],
+        Reading::Slope if explanation.signed => {
+            [format!("More of it moves towards {target}"), "More of it moves away".into()]
+        }
+        Reading::Slope => ["More sensitive".into(), String::new()],
+        Reading::Attention => ["More attention".into(), String::new()],
+    }
+}
+
+/// Additive methods: whether the parts add up to the change in score, and a sentence that says so.
+pub fn residual(explanation: &Explanation) -> Option<(bool, String)> {
+    let gap = explanation.residual?.abs();
+    let change = (explanation.score? - explanation.reference_score?).abs();
+    // The tolerances at which an adaptive run counts itself complete.
+    let (near_in_share, near_in_size) = (gap <= 0.005 * change, gap <= 0.002);
+    let apart = match change > 0.0 && (near_in_share || !near_in_size) {
+        true => percent(gap / change, 2),
+        false => format_number(gap, 2),
+    };
+    let adds_up = near_in_share || near_in_size;
+    let verb = if adds_up { "add up" } else { "do not add up" };
+    Some((adds_up, format!("The parts {verb} to the change in score ({apart} apart).")))
+}
+
+/// Why a run ended. `unit` is what its budget counts.
+pub fn stopped(record: &Record, unit: &str) -> String {
+    let count = record.provenance.samples.map(|count| format_number(count as f64, 1));
+    let used = count.map_or("this run".into(), |count| format!("{count} {unit}"));
+    match record.provenance.stopped {
+        Stopped::Exact => "Computed directly, with no sampling.".into(),
+        Stopped::Precise => format!("Stopped after {used}, once it was precise enough."),
+        Stopped::Budget => format!("Used a fixed budget of {used}."),
+        Stopped::Cap => format!("Reached its cap of {used} before it was precise enough."),
+        Stopped::Running => format!("A partial estimate, from {used}."),
+    }
+}
