@@ -1,0 +1,31 @@
+// Starts the page's WebAssembly. If that cannot start, or panics later, the splash says so.
+
+const splash = document.getElementById("splash");
+
+function fail(message) {
+  splash.querySelector("#splash-message").textContent = message;
+  splash.classList.add("failed");
+  document.body.replaceChildren(splash);
+}
+
+// Following the link would drop the part of the address that holds the view.
+splash.querySelector("#splash-retry").addEventListener("click", (event) => {
+  event.preventDefault();
+  location.reload();
+});
+
+addEventListener("rushlight-panic", () =>
+  fail("Rushlight stopped because of a fault of its own. Retry to reload the page."),
+);
+
+const { script, wasm } = document.querySelector("script[data-wasm]").dataset;
+try {
+  const page = await import(new URL(script, document.baseURI).href);
+  await page.default({ module_or_path: new URL(wasm, document.baseURI) });
+  if (!splash.classList.contains("failed")) splash.remove();
+} catch (error) {
+  fail(
+    `Rushlight could not start (${error.message}). Check your connection and retry. ` +
+      "It needs a recent browser with WebAssembly switched on.",
+  );
+}

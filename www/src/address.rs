@@ -1,0 +1,233 @@
+//! What is being looked at, kept in the address bar so that Back, reload and links work.
+//!
+//! What the user typed or loaded is kept in the history entry's state instead, which no link holds.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use leptos::ev;
+use leptos::prelude::*;
+use rushlight::plot::Chart;
+use rushlight::schema::InputKind;
+use serde::{Deserialize, Serialize};
+
+/// Raise this when old links would be misread.
+const VERSION: &str = "v=1";
+/// Browsers limit how often history may be written, and a slider would pass the limit.
+const WRITE_AFTER: Duration = Duration::from_millis(200);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Page {
+    #[default]
+    Table,
+    Image,
+    Text,
+    Effects,
+}
+
+impl Page {
+    pub const ALL: [Self; 4] = [Self::Table, Self::Image, Self::Text, Self::Effects];
+
+    /// Its entry in the site's navigation, and its tab where that entry has several.
+    pub fn names(self) -> (&'static str, Option<&'static str>) {
+        match self {
+            Self::Table => ("Explain", Some("Table")),
+            Self::Image => ("Explain", Some("Image")),
+            Self::Text => ("Explain", Some("Text")),
+            Self::Effects => ("Effects", None),
+        }
+    }
+
+    /// The kind of model that it works on.
+    pub fn kind(self) -> InputKind {
+        match self {
+            Self::Table | Self::Effects => InputKind::Table,
+            Self::Image => InputKind::Image,
+            Self::Text => InputKind::Text,
+        }
+    }
+
+    pub fn path(self) -> String {
+        let (section, tab) = self.names();
+        format!("#/{section}{}", tab.map(|tab| format!("/{tab}")).unwrap_or_default())
+            .to_lowercase()
+    }
+}
+
+/// Whatever is left out takes the page's default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct View {
+    #[serde(skip)]
+    pub page: Page,
+    pub model: Option<String>,
+    /// One of the model's sample cases, counted from 1.
+    pub row: Option<usize>,
+    pub method: Option<String>,
+    /// The index of the class explained.
+    pub target: Option<usize>,
+    /// The applicants that make up the background.
+    pub among: Option<Group>,
+    pub chart: Option<Chart>,
+    /// The fields of an effect.
+    pub field: Option<String>,
+    pub across: Option<String>,
+    /// Settings as they were entered, by method and then by key.
+    pub set: BTreeMap<String, BTreeMap<String, String>>,
+    pub own: Own,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Group {
+    Approved,
+    Declined,
+}
+
+/// What the user typed or loaded.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Own {
+    /// Changes to the applicant, by column name. An empty text means "not provided".
+    pub fields: BTreeMap<String, String>,
+    pub text: Option<String>,
+    /// A PNG file at the model's size, in base64.
+    pub image: Option<String>,
+}
+
+impl View {
+    fn fragment(&self, with_own: bool) -> String {
+        let shown = if with_own { self } else { &Self { own: Own::default(), ..self.clone() } };
+        let query = serde_qs::to_string(shown).unwrap_or_default();
+        format!("{}?{VERSION}&{query}", self.page.path()).trim_end_matches('&').into()
+    }
+
+    fn parse(fragment: &str) -> Result<Self, &'static str> {
+        let (path, query) = fragment.split_once('?').unwrap_or((fragment, VERSION));
+        let (version, query) = query.split_once('&').unwrap_or((query, ""));
+        if path.trim_matches(['#', '/']).is_empty() {
+            return Ok(Self::default());
+        }
+        let page = Page::ALL.into_iter().find(|page| page.path() == path);
+        let page = page.ok_or("That link names a page that this site does not have.")?;
+        if version != VERSION {
+            return Err("That link was made by another version of Rushlight.");
+        }
+        // Not strict, because mail and chat programs escape the brackets of a link.
+        let view = serde_qs::Config::new(3, false).deserialize_str(query);
+        Ok(Self { page, ..view.map_err(|_| "That link is damaged: part of it may be missing.")? })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Address {
+    view: RwSignal<View>,
+    /// Why the link that was opened could not be followed.
+    pub complaint: RwSignal<Option<&'static str>>,
+    /// Each page as it was left.
+    left: StoredValue<BTreeMap<Page, View>>,
+    unwritten: StoredValue<Option<TimeoutHandle>>,
+}
+
+impl Address {
+    pub fn provide() -> Self {
+        let (view, complaint, left, unwritten) = Default::default();
+        let address = Self { view, complaint, left, unwritten };
+        address.read_history();
+        window_event_listener(ev::popstate, move |_| address.read_history());
+        window_event_listener(ev::beforeunload, move |_| address.flush());
+        provide_context(address);
+        address
+    }
+
+    pub fn get() -> Self {
+        expect_context()
+    }
+
+    pub fn with<T>(self, read: impl FnOnce(&View) -> T) -> T {
+        self.view.with(read)
+    }
+
+    /// One piece of the view, which wakes its readers only when that piece changes.
+    pub fn select<T: PartialEq + Send + Sync + 'static>(
+        self,
+        read: impl Fn(&View) -> T + Send + Sync + 'static,
+    ) -> Memo<T> {
+        Memo::new(move |_| self.view.with(&read))
+    }
+
+    /// Takes a step that Back undoes.
+    pub fn go(self, change: impl FnOnce(&mut View)) {
+        self.flush();
+        let mut view = self.view.get_untracked();
+        change(&mut view);
+        if view != *self.view.read_untracked() {
+            self.show(view, None);
+            self.write_history(true);
+        }
+    }
+
+    /// Makes one of a stream of small changes, such as a keystroke, within the current step.
+    pub fn adjust(self, change: impl FnOnce(&mut View)) {
+        self.view.update(change);
+        self.stop_timer();
+        self.unwritten.set_value(set_timeout_with_handle(move || self.flush(), WRITE_AFTER).ok());
+    }
+
+    /// Goes to a page as it was left. Pages for one kind of model share the choice of model.
+    pub fn open(self, page: Page) {
+        self.go(|view| {
+            let mut next = self.left.read_value().get(&page).cloned().unwrap_or_default();
+            if view.page.kind() == page.kind() && view.model != next.model {
+                next = View { model: view.model.clone(), ..View::default() };
+            }
+            if view.page != page {
+                *view = View { page, ..next };
+            }
+        });
+    }
+
+    pub fn link(self, with_own: bool) -> String {
+        let address = location().href().unwrap_or_default();
+        let site = address.split('#').next().unwrap_or_default();
+        format!("{site}{}", self.view.read_untracked().fragment(with_own))
+    }
+
+    fn show(self, view: View, complaint: Option<&'static str>) {
+        let before = self.view.get_untracked();
+        self.left.write_value().insert(before.page, before);
+        self.view.set(view);
+        self.complaint.set(complaint);
+    }
+
+    fn stop_timer(self) -> bool {
+        self.unwritten.write_value().take().map(|timer| timer.clear()).is_some()
+    }
+
+    fn flush(self) {
+        if self.stop_timer() {
+            self.write_history(false);
+        }
+    }
+
+    fn read_history(self) {
+        self.stop_timer();
+        let state = window().history().and_then(|history| history.state()).ok();
+        let fragment = state.and_then(|state| state.as_string());
+        match View::parse(&fragment.unwrap_or_else(|| location().hash().unwrap_or_default())) {
+            Ok(view) => self.show(view, None),
+            Err(complaint) => self.show(View::default(), Some(complaint)),
+        }
+        self.write_history(false);
+    }
+
+    fn write_history(self, as_new_step: bool) {
+        let view = self.view.read_untracked();
+        let (state, public) = (view.fragment(true).into(), view.fragment(false));
+        // A browser that refuses costs the user their Back button, not their work.
+        _ = window().history().and_then(|history| match as_new_step {
+            true => history.push_state_with_url(&state, "", Some(&public)),
+            false => history.replace_state_with_url(&state, "", Some(&public)),
+        });
+    }
+}

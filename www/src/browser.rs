@@ -1,0 +1,73 @@
+//! Small services of the browser: files, storage and canvases.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use gloo_net::http::Request;
+use leptos::prelude::*;
+use rushlight::plot::Raster;
+use wasm_bindgen::{Clamped, JsCast, JsValue};
+use web_sys::{
+    Blob, CanvasRenderingContext2d, HtmlAnchorElement, HtmlCanvasElement, ImageData, Url,
+};
+
+/// A file of this site, by its path from the page.
+pub async fn fetch_text(path: &str) -> Result<String, String> {
+    let failed = |why| format!("Could not fetch {path} ({why}). Check your connection and retry.");
+    let response = Request::get(path).send().await.map_err(|error| failed(error.to_string()))?;
+    if !response.ok() {
+        return Err(failed(format!("status {}", response.status())));
+    }
+    response.text().await.map_err(|error| failed(error.to_string()))
+}
+
+pub async fn fetch_json<T: serde::de::DeserializeOwned>(path: &str) -> Result<T, String> {
+    let json = js_sys::JSON::parse(&fetch_text(path).await?).ok();
+    let read = json.and_then(|json| serde_wasm_bindgen::from_value(json).ok());
+    read.ok_or_else(|| format!("{path} is damaged. Build the site again with ./x serve."))
+}
+
+pub fn save_file(name: &str, content: &[u8]) -> Result<(), JsValue> {
+    let parts = js_sys::Array::of1(&js_sys::Uint8Array::from(content));
+    let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence(&parts)?)?;
+    let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+    link.set_href(&url);
+    link.set_download(name);
+    link.click();
+    set_timeout(move || _ = Url::revoke_object_url(&url), std::time::Duration::from_secs(60));
+    Ok(())
+}
+
+/// Storage may be blocked or full. Then the page only forgets a preference.
+pub fn remembered(key: &str) -> Option<String> {
+    window().local_storage().ok()??.get_item(&format!("rushlight.{key}")).ok()?
+}
+
+pub fn remember(key: &str, value: &str) {
+    if let Ok(Some(storage)) = window().local_storage() {
+        _ = storage.set_item(&format!("rushlight.{key}"), value);
+    }
+}
+
+pub fn new_canvas() -> Result<HtmlCanvasElement, JsValue> {
+    Ok(document().create_element("canvas")?.unchecked_into())
+}
+
+pub fn context(canvas: &HtmlCanvasElement) -> Result<CanvasRenderingContext2d, JsValue> {
+    Ok(canvas.get_context("2d")?.ok_or("This browser cannot draw on a canvas.")?.unchecked_into())
+}
+
+/// Makes `canvas` the size of `raster`, and fills it.
+pub fn put_raster(canvas: &HtmlCanvasElement, raster: &Raster) -> Result<(), JsValue> {
+    canvas.set_width(raster.width as u32);
+    canvas.set_height(raster.height as u32);
+    let pixels = ImageData::new_with_u8_clamped_array(Clamped(&raster.rgba), canvas.width())?;
+    context(canvas)?.put_image_data(&pixels, 0.0, 0.0)
+}
+
+/// The canvas as a PNG file, in base64.
+pub fn png_base64(canvas: &HtmlCanvasElement) -> Result<String, JsValue> {
+    Ok(canvas.to_data_url()?.trim_start_matches("data:image/png;base64,").into())
+}
+
+pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    BASE64_STANDARD.decode(text).ok()
+}

@@ -1,0 +1,193 @@
+//! The JavaScript package, typed.
+
+use std::sync::Arc;
+
+use js_sys::{Object, Promise, Reflect};
+use rushlight::schema::{Command, ModelInfo, Outcome, Record, Request};
+use send_wrapper::SendWrapper;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{AbortSignal, Blob};
+
+#[wasm_bindgen(raw_module = "./package/index.js")]
+extern "C" {
+    #[wasm_bindgen(js_name = load)]
+    fn load_model(source: &str, options: &Object) -> Promise;
+}
+
+#[wasm_bindgen]
+extern "C" {
+    #[derive(Clone)]
+    type Handle;
+    #[wasm_bindgen(method, getter)]
+    fn info(this: &Handle) -> JsValue;
+    #[wasm_bindgen(method)]
+    fn score(this: &Handle, request: &JsValue, options: &Object) -> Promise;
+    #[wasm_bindgen(method)]
+    fn explain(this: &Handle, request: &JsValue, options: &Object) -> Promise;
+    #[wasm_bindgen(method)]
+    fn effect(this: &Handle, request: &JsValue, options: &Object) -> Promise;
+    #[wasm_bindgen(method)]
+    fn dispose(this: &Handle);
+
+    /// How far a download or a job has come.
+    pub type Progress;
+    #[wasm_bindgen(method, getter)]
+    pub fn loaded(this: &Progress) -> f64;
+    #[wasm_bindgen(method, getter)]
+    pub fn done(this: &Progress) -> f64;
+    #[wasm_bindgen(method, getter)]
+    pub fn total(this: &Progress) -> f64;
+    #[wasm_bindgen(method, getter, js_name = partial)]
+    fn raw_partial(this: &Progress) -> JsValue;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub message: String,
+    /// The `code` of the package's error.
+    pub code: String,
+}
+
+impl From<JsValue> for Failure {
+    fn from(error: JsValue) -> Self {
+        let read = |key: &str| Reflect::get(&error, &key.into()).ok()?.as_string();
+        let message = read("message").or(error.as_string()).unwrap_or("Something failed.".into());
+        Self { message, code: read("code").unwrap_or_default() }
+    }
+}
+
+impl From<rushlight::Error> for Failure {
+    fn from(error: rushlight::Error) -> Self {
+        JsValue::from(error.message).into()
+    }
+}
+
+/// A request, and the files that go with it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Ask {
+    pub request: Request,
+    /// CSV text.
+    pub background: Option<Arc<str>>,
+}
+
+impl From<Request> for Ask {
+    fn from(request: Request) -> Self {
+        Self { request, background: None }
+    }
+}
+
+#[derive(Clone)]
+pub struct Model {
+    handle: SendWrapper<Handle>,
+    pub info: Arc<ModelInfo>,
+    /// The path of its folder, ending in a slash.
+    pub folder: String,
+}
+
+impl Model {
+    pub async fn load(
+        folder: String,
+        signal: &AbortSignal,
+        on_progress: impl FnMut(Progress) + 'static,
+    ) -> Result<Self, Failure> {
+        let loaded = settle(signal, on_progress, |options| load_model(&folder, options)).await?;
+        let handle: Handle = loaded.unchecked_into();
+        let info = Arc::new(read(handle.info())?);
+        Ok(Self { handle: SendWrapper::new(handle), info, folder })
+    }
+
+    /// Frees its workers.
+    pub fn dispose(&self) {
+        self.handle.dispose();
+    }
+
+    /// `image` is a file to use in place of the request's own. It goes to the workers unread.
+    pub async fn run(
+        &self,
+        ask: &Ask,
+        image: Option<&Blob>,
+        signal: &AbortSignal,
+        on_progress: impl FnMut(Progress) + 'static,
+    ) -> Result<Record, Failure> {
+        let request = to_json(&ask.request)?;
+        Reflect::delete_property(request.unchecked_ref::<Object>(), &"command".into())?;
+        if let Some(background) = &ask.background {
+            Reflect::set(&request, &"background".into(), &JsValue::from_str(background))?;
+        }
+        if let Some(image) = image {
+            Reflect::set(&Reflect::get(&request, &"input".into())?, &"image".into(), image)?;
+        }
+        let command = ask.request.command;
+        let start = |options: &Object| match command {
+            Command::Score => self.handle.score(&request, options),
+            Command::Explain => self.handle.explain(&request, options),
+            Command::Effect => self.handle.effect(&request, options),
+        };
+        read_record(command, settle(signal, on_progress, start).await?)
+    }
+}
+
+impl Progress {
+    /// The estimate so far, if the job has one.
+    pub fn partial(&self, command: Command) -> Option<Record> {
+        let partial = self.raw_partial();
+        partial.is_object().then(|| read_record(command, partial).ok())?
+    }
+}
+
+async fn settle(
+    signal: &AbortSignal,
+    on_progress: impl FnMut(Progress) + 'static,
+    start: impl FnOnce(&Object) -> Promise,
+) -> Result<JsValue, JsValue> {
+    let options = Object::new();
+    Reflect::set(&options, &"signal".into(), signal)?;
+    // JavaScript owns the callback, so a report that comes late finds it alive.
+    let on_progress = Closure::<dyn FnMut(Progress)>::new(on_progress).into_js_value();
+    Reflect::set(&options, &"onProgress".into(), &on_progress)?;
+    JsFuture::from(start(&options)).await
+}
+
+pub fn to_json(value: &impl Serialize) -> Result<JsValue, JsValue> {
+    Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+}
+
+fn read<T: DeserializeOwned>(value: JsValue) -> Result<T, JsValue> {
+    Ok(serde_wasm_bindgen::from_value(value)?)
+}
+
+/// Reads the result as the type that the command gives. Left to guess, serde would copy it first.
+fn read_record(command: Command, value: JsValue) -> Result<Record, Failure> {
+    fn typed<R: DeserializeOwned>(
+        value: JsValue,
+        wrap: fn(R) -> Outcome,
+    ) -> Result<Record, Failure> {
+        let Record { format, request, provenance, result } = read(value)?;
+        Ok(Record { format, request, provenance, result: wrap(result) })
+    }
+    match command {
+        Command::Score => typed(value, Outcome::Scores),
+        Command::Explain => typed(value, Outcome::Explanation),
+        Command::Effect => typed(value, Outcome::Effect),
+    }
+}
+
+/// Stops the work that it was started for when it is dropped.
+pub struct Guard(SendWrapper<web_sys::AbortController>);
+
+impl Guard {
+    pub fn new() -> (Self, AbortSignal) {
+        let controller = web_sys::AbortController::new().unwrap_throw();
+        let signal = controller.signal();
+        (Self(SendWrapper::new(controller)), signal)
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}

@@ -1,0 +1,168 @@
+//! A sample or the user's own image, under a heatmap.
+
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use leptos::ev;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rushlight::plot::Raster;
+use rushlight::schema::{Bytes, ImageSample, ImageSpec, Input};
+use web_sys::{DataTransfer, File, HtmlInputElement};
+
+use crate::address::Address;
+use crate::browser::decode_base64;
+use crate::engine::{Guard, Model};
+use crate::panels::explanation::{ExplanationPanel, case};
+use crate::panels::paint::Paint;
+use crate::panels::status::Problem;
+use crate::panels::verdict::{Verdict, chance_of, score, scores};
+
+/// Long enough that an explanation does not start between two moves of the brush.
+const PAUSE: Duration = Duration::from_millis(150);
+
+pub fn page(model: &Model, spec: &ImageSpec) -> AnyView {
+    let address = Address::get();
+    let source = address.select(|view| (view.row.unwrap_or(1), view.own.image.clone()));
+    let picture = Memo::new(move |_| {
+        let input = match &*source.read() {
+            (row, None) => Ok(Input { row: Some(*row), ..Input::default() }),
+            (_, Some(png)) => decode_base64(png)
+                .map(|png| Input { image: Some(Bytes(png)), ..Input::default() })
+                .ok_or(
+                    "The image in that link is cut short. Pick a sample, or choose a file.".into(),
+                ),
+        };
+        Some(input.map(case))
+    });
+    let job = score(model, picture, Duration::ZERO);
+    let seen =
+        Memo::new(move |_| Raster::from_png(&job.fresh()?.request.input.image.as_ref()?.0).ok());
+
+    // The brush may work on what the model has seen, or on what it has itself painted since.
+    let painted = RwSignal::new(None::<String>);
+    let usable = Signal::derive(move || {
+        seen.read().is_some() || (painted.read().is_some() && *painted.read() == source.read().1)
+    });
+    let info = model.info.clone();
+    let on_paint = Callback::new(move |(png, starts): (String, bool)| {
+        painted.set(Some(png.clone()));
+        if !starts {
+            return address.adjust(|view| view.own.image = Some(png));
+        }
+        // Keep to the class on show, or its fall would be hidden by another's rise.
+        let output = &info.manifest.output;
+        let shown = untrack(|| job.record()).filter(|_| output.classes.len() > 2);
+        let shown = shown.and_then(|record| {
+            let name = &scores(&record)?.target;
+            output.classes.iter().position(|class| class == name)
+        });
+        address.go(|view| (view.own.image, view.target) = (Some(png), view.target.or(shown)));
+    });
+
+    let many_classes = model.info.manifest.output.classes.len() > 2;
+    let sample = |(index, sample): (usize, &ImageSample)| {
+        let choose = move |_| {
+            address.go(|view| {
+                (view.row, view.own.image) = (Some(index + 1), None);
+                view.target = view.target.filter(|_| !many_classes);
+            });
+        };
+        view! {
+            <button
+                title=sample.title.clone()
+                aria-pressed=move || (*source.read() == (index + 1, None)).to_string()
+                on:click=choose
+            >
+                <img src=format!("{}{}", model.folder, sample.file) alt=sample.title.clone() />
+            </button>
+        }
+    };
+    let samples = spec.samples.iter().enumerate().map(sample).collect_view();
+    let title = {
+        let samples = spec.samples.clone();
+        move || match &*source.read() {
+            (row, None) => samples.get(row.wrapping_sub(1)).map(|sample| sample.title.clone()),
+            _ => Some("Your image".into()),
+        }
+    };
+    let [verdict, opener, explained] = [(); 3].map(|()| model.clone());
+    view! {
+        <div class="explorer">
+            <section class="card case padded" aria-label="Image">
+                <h2>{title}</h2>
+                <div class="samples" role="group" aria-label="Samples">{samples}</div>
+                <Paint image=seen usable on_paint />
+                <FileOpener model=opener />
+            </section>
+            <Verdict job model=verdict />
+            <ExplanationPanel model=explained case=picture first="grad-cam" pause=PAUSE />
+        </div>
+    }
+    .into_any()
+}
+
+/// Takes a file that is chosen, dropped or pasted. One that is refused changes nothing.
+#[component]
+fn FileOpener(model: Model) -> impl IntoView {
+    let address = Address::get();
+    let (refusal, opening) = (RwSignal::new(None::<String>), RwSignal::new(false));
+    // A model that has seen only synthetic images must say so once it is given a real one.
+    let manifest = &model.info.manifest;
+    let caveat = manifest.synthetic.then(|| manifest.summary.clone());
+    let (opened, own) = (RwSignal::new(false), address.select(|view| view.own.image.is_some()));
+    let caveat = move || caveat.clone().filter(|_| opened.get() && own.get());
+    let (model, guard) = (StoredValue::new(model), StoredValue::new(None::<Guard>));
+    let open = move |file: File| {
+        let (model, (stop, signal)) = (model.get_value(), Guard::new());
+        guard.set_value(Some(stop));
+        refusal.set(None);
+        opening.set(true);
+        spawn_local(async move {
+            // The engine turns and resizes the file, and its record holds the result.
+            let output = &model.info.manifest.output;
+            let ask = chance_of(output, None, case(Input::default()));
+            let outcome = model.run(&ask, Some(&file), &signal, |_| {}).await;
+            if signal.aborted() {
+                return;
+            }
+            opening.set(false);
+            match outcome {
+                Ok(record) => address.go(|view| {
+                    opened.set(true);
+                    view.own.image =
+                        record.request.input.image.map(|png| BASE64_STANDARD.encode(png.0));
+                    view.target = view.target.filter(|_| output.classes.len() <= 2);
+                }),
+                Err(failure) => refusal.set(Some(format!("{}: {}", file.name(), failure.message))),
+            }
+        });
+    };
+    let receive = move |event: &web_sys::Event, transfer: Option<DataTransfer>| {
+        if let Some(file) = transfer.and_then(|transfer| transfer.files()?.get(0)) {
+            event.prevent_default();
+            open(file);
+        }
+    };
+    let listeners = [
+        window_event_listener(ev::dragover, |event| event.prevent_default()),
+        window_event_listener(ev::drop, move |event| receive(&event, event.data_transfer())),
+        window_event_listener(ev::paste, move |event| receive(&event, event.clipboard_data())),
+    ];
+    on_cleanup(move || listeners.into_iter().for_each(WindowListenerHandle::remove));
+    let chosen = move |event| {
+        let input = event_target::<HtmlInputElement>(&event);
+        input.files().and_then(|files| files.get(0)).into_iter().for_each(open);
+        // Otherwise choosing the same file again would do nothing.
+        input.set_value("");
+    };
+    view! {
+        <label class="drop">
+            <input class="unseen" type="file" accept="image/*" on:change=chosen />
+            <strong>{move || if opening.get() { "Opening…" } else { "Choose your own image" }}</strong>
+            <span>"or drop or paste one. It stays on this device."</span>
+        </label>
+        {move || refusal.get().map(|message| view! { <Problem message /> })}
+        {move || caveat().map(|caveat| view! { <p class="notice">{caveat}</p> })}
+    }
+}

@@ -1,0 +1,21 @@
+//! The pages. Each is handed a loaded model of its own kind.
+
+mod effects;
+mod image;
+mod table;
+mod text;
+
+use leptos::prelude::*;
+use rushlight::schema::InputSpec;
+
+use crate::address::Page;
+use crate::engine::Model;
+
+pub fn show(page: Page, model: &Model) -> AnyView {
+    match (page, &model.info.manifest.input) {
+        (Page::Effects, InputSpec::Table(spec)) => effects::page(model, spec),
+        (_, InputSpec::Table(spec)) => table::page(model, spec),
+        (_, InputSpec::Image(spec)) => image::page(model, spec),
+        (_, InputSpec::Text(spec)) => text::page(model, spec),
+    }
+}

@@ -1,0 +1,146 @@
+//! An applicant's fields, each with a box and, where its values have an order, a slider.
+
+use std::collections::BTreeMap;
+
+use leptos::prelude::*;
+use rushlight::schema::{Field, FieldKind, Value};
+
+use super::controls::{Opt, Select};
+use crate::address::Address;
+use crate::screen::Screen;
+
+/// The user's changes as raw values, or what to say about the first that is not one.
+pub fn changes(
+    fields: &[Field],
+    entered: &BTreeMap<String, String>,
+) -> Result<BTreeMap<String, Value>, String> {
+    let change = |field: &Field| {
+        let value = read(field, entered.get(&field.name)?);
+        let named = |why| format!("{}: {why}", field.label);
+        Some(value.map(|value| (field.name.clone(), value)).map_err(named))
+    };
+    fields.iter().filter_map(change).collect()
+}
+
+/// Reads a value as the form writes it: with its unit, and with commas only between thousands.
+fn read(field: &Field, text: &str) -> Result<Value, &'static str> {
+    if text.trim().is_empty() {
+        return field.missing.map(|_| Value::Missing).ok_or("this model needs a value here.");
+    }
+    if let Some(level) = field.levels.iter().find(|level| level.matches(&text.into())) {
+        return Ok(level.value.clone());
+    }
+    if field.kind == FieldKind::Category {
+        return Err("pick a value from the list.");
+    }
+    let (before, after) =
+        field.unit.as_deref().and_then(|unit| unit.split_once("{}")).unwrap_or_default();
+    let digits =
+        text.trim().trim_start_matches(before.trim()).trim_end_matches(after.trim()).trim();
+    let whole_part = digits.split('.').next().unwrap_or_default();
+    let grouped = whole_part.split(',').skip(1).all(|group| group.len() == 3)
+        && !digits[whole_part.len()..].contains(',');
+    let number = Value::Text(digits.replace(',', "").replace('−', "-")).number();
+    number.filter(|_| grouped).map(Value::from).ok_or("enter a number, such as 1,250 or 0.5.")
+}
+
+/// `original` holds the values of the sample row that the user's changes apply to.
+#[component]
+pub fn ApplicantForm(fields: Vec<Field>, original: Memo<BTreeMap<String, Value>>) -> impl IntoView {
+    let row = move |field| field_row(StoredValue::new(field), original);
+    view! { <div class="fields">{fields.into_iter().map(row).collect_view()}</div> }
+}
+
+fn field_row(stored: StoredValue<Field>, original: Memo<BTreeMap<String, Value>>) -> AnyView {
+    let (address, pointed) = (Address::get(), Screen::get().pointed);
+    let field = stored.get_value();
+    let name = move || stored.read_value().name.clone();
+    let entered = address.select(move |view| view.own.fields.get(&name()).cloned());
+    let was = Memo::new(move |_| original.read().get(&name()).cloned().unwrap_or_default());
+    let value = Memo::new(move |_| match entered.get() {
+        Some(text) => read(&stored.read_value(), &text),
+        None => Ok(was.get()),
+    });
+    let enter = move |text: String| {
+        let unchanged = read(&stored.read_value(), &text) == Ok(was.get_untracked());
+        address.adjust(|view| match unchanged {
+            true => _ = view.own.fields.remove(&name()),
+            false => _ = view.own.fields.insert(name(), text),
+        });
+    };
+    let written = move || match value.get() {
+        Ok(Value::Missing) => String::new(),
+        Ok(value) => stored.read_value().display_to(&value, 10),
+        Err(_) => entered.get().unwrap_or_default(),
+    };
+    let missing = move || value.get() == Ok(Value::Missing);
+
+    let all_named = field.range.is_some_and(|[low, high]| field.levels.len() as f64 > high - low);
+    let listed = field.kind == FieldKind::Category || (field.kind == FieldKind::Whole && all_named);
+    let entry = if listed {
+        let levels = field.levels.iter().map(|level| Opt::new(&level.value, &level.label));
+        let levels: Vec<Opt> =
+            levels.chain(field.missing.map(|_| Opt::new("", "Not provided"))).collect();
+        let value = Signal::derive(move || value.get().unwrap_or_default().to_string());
+        view! { <Select options=levels value on_change=Callback::new(enter) /> }.into_any()
+    } else {
+        view! {
+            <input
+                type="text"
+                autocomplete="off"
+                placeholder=field.missing.map(|_| "Not provided")
+                aria-invalid=move || value.read().is_err().to_string()
+                prop:value=written
+                on:change=move |event| enter(event_target_value(&event))
+            />
+        }
+        .into_any()
+    };
+    let slider = field.range.filter(|_| field.kind != FieldKind::Category).map(|[low, high]| {
+        let round = 10f64.powi(((high - low) / 60.0).log10().floor() as i32);
+        let step = if field.kind == FieldKind::Whole { round.max(1.0) } else { round };
+        let decimals = (-step.log10()).round().max(0.0) as usize;
+        let start = format!("{:.decimals$}", (low / step).floor() * step);
+        view! {
+            <input
+                type="range"
+                aria-label=format!("{} slider", field.label)
+                aria-valuetext=move || if missing() { "Not provided".into() } else { written() }
+                min=start
+                max=high
+                step=format!("{step:.decimals$}")
+                class:empty=missing
+                prop:value=move || value.get().ok().and_then(|value| value.number()).unwrap_or(low)
+                on:input=move |event| enter(event_target_value(&event))
+            />
+        }
+    });
+    let absence = field.missing.filter(|_| !listed).map(|rule| {
+        let toggle = move |event| {
+            let present = was.get_untracked().number().unwrap_or(rule.fill).to_string();
+            enter(if event_target_checked(&event) { String::new() } else { present });
+        };
+        view! {
+            <label class="absent">
+                <input type="checkbox" prop:checked=missing on:change=toggle />
+                <span class="unseen">{field.label.clone()} ": "</span>
+                "Not provided"
+            </label>
+        }
+    });
+    let is_pointed = Memo::new(move |_| pointed.read().as_ref() == Some(&name()));
+    view! {
+        <div
+            class="field"
+            class:changed=move || entered.read().is_some()
+            class:pointed=is_pointed
+            on:pointerenter=move |_| pointed.set(Some(name()))
+            on:pointerleave=move |_| pointed.set(None)
+        >
+            <label><span>{field.label.clone()}</span> {entry}</label>
+            <div>{slider} {absence}</div>
+            {move || value.get().err().map(|why| view! { <p class="mistake" role="alert">{why}</p> })}
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,16 @@
+//! The pieces that pages are made of.
+
+pub mod applicant;
+pub mod canvas;
+pub mod controls;
+pub mod explanation;
+pub mod export;
+pub mod highlights;
+pub mod methods;
+pub mod model;
+pub mod numbers;
+pub mod paint;
+pub mod result;
+pub mod settings;
+pub mod status;
+pub mod verdict;

@@ -1,0 +1,63 @@
+//! A record as a table.
+
+use leptos::prelude::*;
+use rushlight::report::{cell, table};
+use rushlight::schema::{Value, format_number};
+
+use crate::job::Job;
+
+const PAGE: usize = 100;
+
+#[component]
+pub fn Numbers(job: Job) -> impl IntoView {
+    let numbers = Memo::new_with_compare(
+        move |_| job.record().map(|record| table(&record)).unwrap_or_default(),
+        |_, _| true,
+    );
+    let count = Memo::new(move |_| numbers.read().1.len());
+    let wanted = RwSignal::new(0);
+    let first = Memo::new(move |_| wanted.get().min(count.get().saturating_sub(1) / PAGE * PAGE));
+    let content = move || {
+        let (header, rows) = &*numbers.read();
+        let numeric = |column: usize| {
+            rows.iter().take(PAGE).any(|row| matches!(row[column], Value::Number(_)))
+        };
+        let classes: Vec<_> = (0..header.len()).map(|at| numeric(at).then_some("number")).collect();
+        let names = header.iter().zip(&classes).map(|(name, &class)| {
+            view! { <th scope="col" class=class>{name.clone()}</th> }
+        });
+        let row = |row: &Vec<Value>| {
+            let cells = row.iter().zip(&classes);
+            let cells = cells.map(|(value, &class)| view! { <td class=class>{cell(value)}</td> });
+            view! { <tr>{cells.collect_view()}</tr> }
+        };
+        let rows = rows.iter().skip(first.get()).take(PAGE).map(row);
+        view! {
+            <thead><tr>{names.collect_view()}</tr></thead>
+            <tbody>{rows.collect_view()}</tbody>
+        }
+    };
+    let position = move || {
+        let places = [first.get() + 1, (first.get() + PAGE).min(count.get()), count.get()];
+        let [from, to, all] = places.map(|place| format_number(place as f64, 1));
+        format!("Rows {from} to {to} of {all}")
+    };
+    let turn = move |by: isize| wanted.set(first.get_untracked().saturating_add_signed(by));
+    let long = Memo::new(move |_| count.get() > PAGE);
+    let pager = move || {
+        view! {
+            <div class="pager">
+                <button on:click=move |_| turn(-(PAGE as isize))>"Previous"</button>
+                <button on:click=move |_| turn(PAGE as isize)>"Next"</button>
+                <span role="status">{position}</span>
+            </div>
+        }
+    };
+    view! {
+        <div class="scroller" class:stale=job.stale tabindex="0" role="group" aria-label="The numbers">
+            <table class="numbers">{content}</table>
+        </div>
+        {move || long.get().then(pager)}
+    }
+    .into_any()
+}

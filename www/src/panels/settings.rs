@@ -1,0 +1,81 @@
+//! Controls built from what a method says of its own settings.
+
+use leptos::prelude::*;
+use rushlight::schema::{Setting, SettingKind, Value};
+
+use super::controls::{Opt, Select};
+use crate::address::Address;
+use crate::tuning::{Tuning, is_prominent};
+
+/// The prominent settings, or all the others with their help.
+#[component]
+pub fn Settings(tuning: Memo<Tuning>, prominent: bool) -> impl IntoView {
+    let address = Address::get();
+    move || {
+        let wanted = |setting: &Setting| is_prominent(setting) == prominent;
+        let shared = StoredValue::new(tuning.get());
+        let control = |setting: Setting| {
+            let setting = StoredValue::new(setting);
+            let applies = address
+                .select(move |view| shared.read_value().applies(view, &setting.read_value()));
+            move || applies.get().then(|| control(shared, setting, !prominent))
+        };
+        tuning.get().settings.into_iter().filter(wanted).map(control).collect_view().into_any()
+    }
+}
+
+fn control(tuning: StoredValue<Tuning>, stored: StoredValue<Setting>, with_help: bool) -> AnyView {
+    let address = Address::get();
+    let Setting { label, help, kind, default, .. } = stored.get_value();
+    let value =
+        address.select(move |view| tuning.read_value().value(view, &stored.read_value().key));
+    let enter = move |text: String| {
+        address.go(|view| tuning.read_value().enter(view, &stored.read_value(), text));
+    };
+    let entry = |mode: &'static str| {
+        view! {
+            <input
+                type="text"
+                inputmode=mode
+                placeholder="Automatic"
+                autocomplete="off"
+                prop:value=move || value.get()
+                on:change=move |event| {
+                    enter(event_target_value(&event));
+                    // An emptied box goes back to the default, which may be the value it had.
+                    event_target::<web_sys::HtmlInputElement>(&event).set_value(&value.get_untracked());
+                }
+            />
+        }
+        .into_any()
+    };
+    let input = match &kind {
+        SettingKind::Choice(choices) => {
+            let automatic = (default == Value::Missing).then(|| Opt::new("", "Automatic"));
+            let listed = choices.iter().map(|choice| Opt::new(&choice.value, &choice.label));
+            let options: Vec<Opt> = automatic.into_iter().chain(listed).collect();
+            view! { <Select options value on_change=Callback::new(enter) /> }.into_any()
+        }
+        SettingKind::Flag => view! {
+            <input
+                type="checkbox"
+                prop:checked=move || value.get() == "true"
+                on:change=move |event| enter(event_target_checked(&event).to_string())
+            />
+        }
+        .into_any(),
+        SettingKind::Whole { .. } => entry("numeric"),
+        SettingKind::Number { .. } => entry("decimal"),
+        SettingKind::List => entry("text"),
+    };
+    view! {
+        <div class="setting">
+            <label class="stacked" class:flag=kind == SettingKind::Flag title=(!with_help).then(|| help.clone())>
+                <span>{label}</span>
+                {input}
+            </label>
+            {with_help.then(|| view! { <small>{help.clone()}</small> })}
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,105 @@
+//! What the model makes of the case, before any explanation.
+
+use std::time::Duration;
+
+use leptos::prelude::*;
+use rushlight::plot::{percent, quoted};
+use rushlight::schema::{
+    ClassProbability, Command, Outcome, OutputSpec, Request, Scale, Scores, Value,
+};
+
+use super::status::Obstacle;
+use crate::address::Address;
+use crate::engine::{Ask, Model};
+use crate::job::{Job, Phase, Question};
+
+/// Asks for the probability of the adverse class, or of `target` where the model names none.
+pub fn chance_of(output: &OutputSpec, target: Option<usize>, ask: Ask) -> Ask {
+    let target = target.map(|index| Value::from(index as f64)).filter(|_| output.adverse.is_none());
+    let (command, scale) = (Command::Score, Some(Scale::Probability));
+    Request { command, scale, target, ..ask.request }.into()
+}
+
+/// Scores the case apart from its explanation, so that the score moves at once.
+pub fn score(model: &Model, case: Memo<Question>, pause: Duration) -> Job {
+    let (info, target) = (model.info.clone(), Address::get().select(|view| view.target));
+    Job::new(model, pause, move || {
+        Some(case.get()?.map(|ask| chance_of(&info.manifest.output, target.get(), ask)))
+    })
+}
+
+pub fn scores(record: &rushlight::schema::Record) -> Option<&Scores> {
+    match &record.result {
+        Outcome::Scores(scores) => Some(scores),
+        _ => None,
+    }
+}
+
+#[component]
+pub fn Verdict(job: Job, model: Model) -> impl IntoView {
+    let address = Address::get();
+    let output = StoredValue::new(model.info.manifest.output.clone());
+    let cutoff = output.read_value().cutoff;
+    let scored = Memo::new(move |_| scores(&*job.record()?).cloned());
+    let chance = Memo::new(move |_| scored.read().as_ref()?.scores.first().copied());
+    // Enough digits that a chance near the cut-off does not read as the cut-off itself.
+    let written = move || {
+        let Some(chance) = chance.get() else { return "–".into() };
+        let distinct = |&digits: &usize| {
+            cutoff.is_none_or(|it| percent(it, digits) != percent(chance, digits))
+        };
+        percent(chance, (2..6).find(distinct).unwrap_or(2))
+    };
+    let subject = move || match &*scored.read() {
+        Some(scores) => format!("chance of {}", quoted(&scores.target)),
+        None => "No score yet".into(),
+    };
+    let declined = Memo::new(move |_| Some(chance.get()? >= cutoff?));
+    let decision = move || {
+        let (declined, cutoff) = (declined.get()?, percent(cutoff?, 3));
+        Some(view! {
+            <p class="decision" class:declined=declined>
+                <strong>{if declined { "Declined" } else { "Approved" }}</strong>
+                " at a cut-off of " {cutoff}
+            </p>
+        })
+    };
+    // Where risks are small, the gauge ends early enough to show them.
+    let span = cutoff.map_or(1.0, |cutoff| (cutoff * 5.0).min(1.0));
+    let along = move |chance: f64| format!("{}%", (chance / span).min(1.0) * 100.0);
+    let rival = move |ClassProbability { name, probability }| {
+        let index = output.read_value().classes.iter().position(|class| *class == name);
+        let chosen = scored.read().as_ref().is_some_and(|scores| scores.target == name);
+        view! {
+            <button
+                class="chip"
+                aria-pressed=chosen.to_string()
+                on:click=move |_| address.go(|view| view.target = index)
+            >
+                {name} " " <span>{percent(probability, 2)}</span>
+            </button>
+        }
+    };
+    let rivals = move || {
+        let classes = scored.get().filter(|scores| scores.classes.len() > 2)?.classes;
+        let chips = classes.into_iter().map(rival).collect_view();
+        Some(view! { <div class="chips" role="group" aria-label="Likeliest classes">{chips}</div> })
+    };
+    // The explanation reports bad input. Only a fault of this job's own needs saying here.
+    let faulted = move || matches!(&*job.phase.read(), Phase::Failed(it) if matches!(it.code.as_str(), "crashed" | "internal"));
+    view! {
+        <section class="card verdict" aria-label="Score" data-done=move || job.is_done()>
+            <div class:stale=job.stale>
+                <p class="chance" role="status"><strong>{written}</strong> " " {subject}</p>
+                {decision}
+                <div class="gauge" class:declined=move || declined.get() == Some(true)>
+                    <div style:width=move || along(chance.get().unwrap_or(0.0)) />
+                    {cutoff.map(|cutoff| view! { <span style:left=along(cutoff) /> })}
+                </div>
+                {rivals}
+            </div>
+            {move || faulted().then(|| view! { <Obstacle job /> })}
+        </section>
+    }
+    .into_any()
+}

@@ -1,0 +1,144 @@
+//! The site's models, and the one that is loaded. Choosing another frees its workers.
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use rushlight::schema::InputKind;
+use serde::Deserialize;
+
+use crate::address::Address;
+use crate::browser::{fetch_json, remember, remembered};
+use crate::engine::{Guard, Model};
+
+/// From this many bytes, the first download waits for a click.
+const LARGE: u64 = 10_000_000;
+
+/// A line of models/index.json.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Entry {
+    pub id: String,
+    pub title: String,
+    pub kind: InputKind,
+    pub bytes: u64,
+    pub available: bool,
+}
+
+impl Entry {
+    pub fn folder(&self) -> String {
+        format!("models/{}/", self.id)
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.bytes >= LARGE
+    }
+
+    fn consent_key(&self) -> String {
+        format!("downloaded.{}.{}", self.id, self.bytes)
+    }
+}
+
+#[derive(Clone, Default)]
+pub enum Stage {
+    #[default]
+    Listing,
+    /// The link names a model that the site does not have.
+    Unknown,
+    /// Its weights could not be fetched when the site was built.
+    Unavailable(Entry),
+    /// Waiting for the user to agree to a large download.
+    Offered(Entry),
+    Loading(Entry),
+    Failed(String),
+    Ready(Model),
+}
+
+#[derive(Clone, Copy)]
+pub struct Store {
+    pub entries: RwSignal<Vec<Entry>>,
+    pub chosen: Memo<Option<Entry>>,
+    /// The stage, and the choice that it belongs to.
+    stage: RwSignal<(Option<Entry>, Stage)>,
+    /// Bytes loaded, and bytes in all.
+    pub downloaded: RwSignal<(f64, f64)>,
+    download: StoredValue<Option<Guard>>,
+}
+
+impl Store {
+    pub fn provide(address: Address) -> Self {
+        let entries = RwSignal::new(Vec::<Entry>::new());
+        let chosen = address.select(move |view| {
+            let wanted = |entry: &&Entry| view.model.as_ref().is_none_or(|id| *id == entry.id);
+            let fits = |entry: &&Entry| entry.kind == view.page.kind();
+            entries.read().iter().filter(fits).find(wanted).cloned()
+        });
+        let (stage, downloaded, download) = Default::default();
+        let store = Self { entries, chosen, stage, downloaded, download };
+        store.list();
+        Effect::new(move || match chosen.get() {
+            None if entries.read().is_empty() => {}
+            None => store.enter(Stage::Unknown),
+            Some(entry) if !entry.available => store.enter(Stage::Unavailable(entry)),
+            Some(entry) if entry.is_large() && remembered(&entry.consent_key()).is_none() => {
+                store.enter(Stage::Offered(entry));
+            }
+            Some(_) => store.load(),
+        });
+        provide_context(store);
+        store
+    }
+
+    pub fn get() -> Self {
+        expect_context()
+    }
+
+    /// The stage of the chosen model. A page is never handed the model chosen before.
+    pub fn stage(self) -> Stage {
+        let (owner, stage) = self.stage.get();
+        if owner == self.chosen.get() { stage } else { Stage::Listing }
+    }
+
+    /// Loads the chosen model, afresh if it is loaded already.
+    pub fn load(self) {
+        let Some(entry) = self.chosen.get_untracked() else { return self.list() };
+        self.enter(Stage::Loading(entry.clone()));
+        self.downloaded.set((0.0, entry.bytes as f64));
+        let (guard, signal) = Guard::new();
+        self.download.set_value(Some(guard));
+        spawn_local(async move {
+            let watched = signal.clone();
+            let loaded = Model::load(entry.folder(), &signal, move |progress| {
+                if !watched.aborted() {
+                    self.downloaded.set((progress.loaded(), progress.total()));
+                }
+            });
+            let stage = match (loaded.await, signal.aborted()) {
+                (Ok(model), true) => return model.dispose(),
+                (Err(_), true) => return,
+                (Err(failure), false) => Stage::Failed(failure.message),
+                (Ok(model), false) => {
+                    remember(&entry.consent_key(), "yes");
+                    Stage::Ready(model)
+                }
+            };
+            self.stage.set((Some(entry), stage));
+        });
+    }
+
+    pub fn enter(self, stage: Stage) {
+        self.download.set_value(None);
+        let next = (self.chosen.get_untracked(), stage);
+        let before = std::mem::replace(&mut *self.stage.write(), next);
+        if let (_, Stage::Ready(model)) = before {
+            model.dispose();
+        }
+    }
+
+    fn list(self) {
+        self.enter(Stage::Listing);
+        spawn_local(async move {
+            match fetch_json("models/index.json").await {
+                Ok(entries) => self.entries.set(entries),
+                Err(message) => self.enter(Stage::Failed(message)),
+            }
+        });
+    }
+}
