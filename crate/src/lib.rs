@@ -2,8 +2,18 @@
 //!
 //! Modules are listed bottom up: each uses only those before it. docs/architecture.md is the map.
 
+#![deny(unsafe_code)]
+
 mod error;
+
 pub mod schema;
+
+#[cfg(feature = "engine")]
+#[allow(unsafe_code)]
+mod kernel;
+
+#[cfg(feature = "engine")]
+mod graph;
 
 #[cfg(feature = "engine")]
 pub mod table;
@@ -16,6 +26,7 @@ pub mod job;
 
 #[cfg(feature = "plot")]
 pub mod plot;
+
 #[cfg(feature = "plot")]
 pub mod report;
 

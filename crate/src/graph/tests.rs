@@ -1,0 +1,141 @@
+//! Every backward rule against finite differences, and DeepLIFT's against its own identity.
+
+use futures_lite::future::block_on;
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+
+use super::*;
+use crate::kernel::Packed;
+use crate::kernel::activation::Activation;
+use crate::kernel::norm::LayerNorm;
+use crate::kernel::window::Window;
+
+fn draw(random: &mut Pcg64Mcg, count: usize) -> Vec<f32> {
+    (0..count).map(|_| random.random_range(-1.0..1.0)).collect()
+}
+
+fn linear(random: &mut Pcg64Mcg, depth: usize, width: usize) -> Linear {
+    let weights = draw(random, depth * width);
+    Linear::new(Packed::new(depth, width, |k, n| weights[k * width + n]), draw(random, width))
+}
+
+/// A graph for each kind of layer, on a batch of two.
+fn graphs(random: &mut Pcg64Mcg) -> Vec<Graph> {
+    let window = |size, stride, padding| Window { height: size, width: size, stride, padding };
+    let (image, text) = (&[2, 8, 9, 3][..], &[2, 5, 6][..]);
+    let norm = LayerNorm { gain: draw(random, 6), shift: draw(random, 6), epsilon: 1e-12 };
+    let single = [
+        ("dense", text, Op::Dense(linear(random, 6, 7))),
+        ("conv", image, Op::Conv(linear(random, 27, 5), window(3, 1, 1))),
+        ("strided conv", image, Op::Conv(linear(random, 27, 5), window(3, 2, 1))),
+        ("pointwise conv", image, Op::Conv(linear(random, 3, 4), window(1, 2, 0))),
+        ("max pool", image, Op::MaxPool(window(2, 2, 0))),
+        ("overlapping max pool", image, Op::MaxPool(window(3, 2, 1))),
+        ("average", image, Op::GlobalAveragePool),
+        ("affine", image, Op::Affine { scale: draw(random, 3), shift: draw(random, 3) }),
+        ("positions", text, Op::Positions(draw(random, 60))),
+        ("layer norm", text, Op::LayerNorm(norm)),
+        ("softmax", text, Op::Softmax),
+        ("first token", text, Op::FirstToken),
+    ];
+    let mut graphs = Vec::new();
+    for (name, shape, op) in single {
+        graphs.push(Graph::new(shape));
+        graphs.last_mut().unwrap().then(name, op).unwrap();
+    }
+    for activation in [Activation::Relu, Activation::Gelu, Activation::Tanh, Activation::Sigmoid] {
+        let mut graph = Graph::new(text);
+        graph.then("dense", Op::Dense(linear(random, 6, 6))).unwrap();
+        let active = graph.then("activation", Op::Activation(activation)).unwrap();
+        graph.push(&format!("{activation:?} and sum"), Op::Add, &[active, INPUT]).unwrap();
+        graphs.push(graph);
+    }
+    for first_only in [false, true] {
+        let mut graph = Graph::new(text);
+        let asking = if first_only { graph.then("first", Op::FirstToken).unwrap() } else { INPUT };
+        let [queries, keys, values] = [asking, INPUT, INPUT]
+            .map(|from| graph.push("", Op::Dense(linear(random, 6, 6)), &[from]).unwrap());
+        graph.push("scores", Op::Scores { heads: 2 }, &[queries, keys]).unwrap();
+        let weights = graph.then("softmax", Op::Softmax).unwrap();
+        graph.push("attention", Op::Attend { heads: 2 }, &[weights, values]).unwrap();
+        graphs.push(graph);
+    }
+    graphs
+}
+
+fn run(graph: &Graph, input: &[f32], keep: Keep) -> Tape {
+    let shape = &graph.nodes[INPUT].shape;
+    block_on(graph.forward(input.to_vec(), shape, &[graph.output()], keep)).unwrap()
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f64 {
+    a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
+}
+
+fn score(graph: &Graph, input: &[f32], seed: &[f32]) -> f64 {
+    dot(&run(graph, input, Keep::Nothing).value(graph.output()), seed)
+}
+
+fn pull_back(graph: &Graph, input: &[f32], seed: &[f32], rule: Rule) -> Vec<f32> {
+    let tape = run(graph, input, rule.keep());
+    block_on(graph.backward(&tape, seed.to_vec(), rule, &[INPUT])).remove(0)
+}
+
+/// Calls `check` with each graph, its name, an input and a seed for the output.
+fn for_each_graph(check: impl Fn(&Graph, &str, Vec<f32>, &[f32], &mut Pcg64Mcg)) {
+    let mut random = Pcg64Mcg::seed_from_u64(7);
+    for graph in graphs(&mut random) {
+        let [input, seed] = [INPUT, graph.output()]
+            .map(|node| draw(&mut random, graph.nodes[node].shape.iter().product()));
+        check(&graph, &graph.nodes[graph.output()].name, input, &seed, &mut random);
+    }
+}
+
+#[test]
+fn gradients_match_finite_differences() {
+    const STEP: f32 = 2e-3;
+    for_each_graph(|graph, name, input, seed, _| {
+        let gradient = pull_back(graph, &input, seed, Rule::Gradient);
+        let mut checked = 0;
+        for (at, &slope) in gradient.iter().enumerate() {
+            let [below, here, above] = [-STEP, 0.0, STEP].map(|step| {
+                let mut moved = input.clone();
+                moved[at] += step;
+                score(graph, &moved, seed) / f64::from(STEP)
+            });
+            // Across a kink the two sides disagree, and a difference says nothing.
+            if graph.is_smooth() || (above - 2.0 * here + below).abs() < 2e-3 {
+                let expected = (above - below) / 2.0;
+                assert!((f64::from(slope) - expected).abs() < 3e-3, "{name}[{at}]: {slope} {expected}");
+                checked += 1;
+            }
+        }
+        assert!(checked * 10 > gradient.len() * 9, "{name}: only {checked} checked");
+    });
+}
+
+#[test]
+fn multipliers_add_up_and_tend_to_gradients() {
+    for_each_graph(|graph, name, input, seed, random| {
+        let far = draw(random, input.len());
+        let change: Vec<f32> = input.iter().zip(&far).map(|(a, b)| a - b).collect();
+        let near: Vec<f32> = input.iter().zip(&change).map(|(x, c)| x - 1e-5 * c).collect();
+        let expected = score(graph, &input, seed) - score(graph, &far, seed);
+        let gradient = pull_back(graph, &input, seed, Rule::Gradient);
+        let tapes = [&far, &near].map(|reference| run(graph, reference, Keep::Everything));
+        for rule in [Rule::Rescale, Rule::RevealCancel] {
+            let sum = dot(&pull_back(graph, &input, seed, rule(&tapes[0])), &change);
+            assert!((sum - expected).abs() < 1e-4, "{name}: {sum} against {expected}");
+            for (a, b) in pull_back(graph, &input, seed, rule(&tapes[1])).iter().zip(&gradient) {
+                assert!((a - b).abs() < 1e-3, "{name}: {a} against {b}");
+            }
+        }
+    });
+}
+
+#[test]
+fn relu_has_no_gradient_at_zero() {
+    let mut graph = Graph::new(&[1, 3]);
+    graph.then("relu", Op::Activation(Activation::Relu)).unwrap();
+    assert_eq!(pull_back(&graph, &[-1.0, 0.0, 1.0], &[1.0; 3], Rule::Gradient), [0.0, 0.0, 1.0]);
+}

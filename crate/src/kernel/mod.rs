@@ -1,0 +1,17 @@
+//! The vector kernels, and the only `unsafe` code. Each is written once over `fearless_simd` and
+//! serves WebAssembly (plain and relaxed) and every native vector width.
+//!
+//! Every output is computed by the same operations in the same order wherever it sits in a batch,
+//! so batching never changes a bit of a result.
+
+pub mod activation;
+pub mod attention;
+mod lanes;
+pub mod norm;
+mod product;
+mod tensor;
+pub mod window;
+
+pub use lanes::instruction_set;
+pub use product::{Packed, Rows};
+pub use tensor::{apply, apply_in_place, floats, tensor};
