@@ -80,11 +80,6 @@ impl Graph {
         layers.filter(move |(_, node)| is_image && node.shape.len() == 4 && !node.name.is_empty())
     }
 
-    /// Whether the gradient is continuous, which decides how fast path integrals settle.
-    pub fn is_smooth(&self) -> bool {
-        !self.nodes.iter().any(|node| node.op.has_kinks() && node.shape.len() == self.nodes[INPUT].shape.len())
-    }
-
     /// Multiplications in one forward pass of one case, for the input it was built with.
     pub fn cost(&self) -> f64 {
         let cost = |node: &Node| node.shape.iter().product::<usize>() as f64 * node.op.cost();

@@ -23,6 +23,10 @@ impl Linear {
         Self { weights, bias, transposed: OnceLock::new() }
     }
 
+    pub fn duplicate(&self) -> Self {
+        Self::new(self.weights.map(|weight| weight), self.bias.clone())
+    }
+
     /// Packed on the first backward pass, so methods without gradients never pay for it.
     pub fn transposed(&self) -> &Packed {
         self.transposed.get_or_init(|| self.weights.transposed())
@@ -99,10 +103,6 @@ impl Op {
             _ => unreachable!("only attention has heads"),
         };
         Heads { batch: first[0], heads, queries, keys: second[1], width: second[2] }
-    }
-
-    pub(super) fn has_kinks(&self) -> bool {
-        matches!(self, Self::MaxPool(_) | Self::Activation(Activation::Relu))
     }
 
     /// Roughly, multiplications per output.

@@ -1,5 +1,82 @@
 //! What a long computation is.
+//!
+//! A job is one `async` function that runs twice over. The *lead* runs all of it. Each *hand*
+//! runs it as far as [`Run::pool`], and from there on computes the shards that it is sent. The lead
+//! folds their outputs in the order of the shards, so neither the number of hands nor the order of
+//! their replies can change a bit. Nothing here has a thread or a clock: a driver moves the bytes.
 
+mod estimate;
+mod moments;
 mod random;
+mod run;
+mod sampling;
 
-pub use random::{Stream, stream};
+use std::pin::Pin;
+use std::task::{Context, Poll, Waker};
+
+pub use estimate::Estimate;
+pub use moments::Moments;
+pub use random::{Stream, choose_rows, stream};
+pub use run::{Pool, Run};
+pub use sampling::{Sampler, Schedule, Tally, ranges};
+
+use crate::Result;
+use crate::schema::{Progress, Record};
+
+pub type Task<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + 'a>>;
+
+/// A numbered shard, or the output of the shard with that number.
+pub type Parcel = (u32, Vec<u8>);
+
+/// One side of a job, as its driver sees it. Dropping it cancels it.
+pub struct Job {
+    task: Task<'static, Vec<Record>>,
+    run: Run,
+}
+
+pub enum Turn {
+    /// It paused only to let the driver look up.
+    Busy,
+    /// It can do nothing until a parcel is delivered.
+    Waiting,
+    Done(Result<Vec<Record>>),
+}
+
+impl Job {
+    pub fn new<F: Future<Output = Result<Vec<Record>>> + 'static>(run: Run, task: impl FnOnce(Run) -> F) -> Self {
+        Self { task: Box::pin(task(run.clone())), run }
+    }
+
+    /// Runs for about one layer. It must not be called again after [`Turn::Done`].
+    pub fn advance(&mut self) -> Turn {
+        self.run.post().waiting = false;
+        match self.task.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(records) => Turn::Done(records),
+            Poll::Pending if self.run.post().waiting => Turn::Waiting,
+            Poll::Pending => Turn::Busy,
+        }
+    }
+
+    /// What a hand needs to start. The lead has it before it sends a shard.
+    pub fn take_plan(&self) -> Option<Vec<u8>> {
+        self.run.post().plan.take()
+    }
+
+    /// The lead's shards, or a hand's outputs.
+    pub fn take_parcels(&self) -> Vec<Parcel> {
+        std::mem::take(&mut self.run.post().outgoing)
+    }
+
+    pub fn deliver(&self, (number, bytes): Parcel) {
+        self.run.post().incoming.insert(number, bytes);
+    }
+
+    /// Asks for a report at the next chance, with a partial result if `partial`.
+    pub fn ask_progress(&self, partial: bool) {
+        self.run.post().asked = Some(partial);
+    }
+
+    pub fn take_progress(&self) -> Option<Progress> {
+        self.run.post().progress.take()
+    }
+}

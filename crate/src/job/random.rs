@@ -10,3 +10,12 @@ pub fn stream(seed: u32, index: u64) -> Stream {
     // `seed_from_u64` scrambles its key, so neighbouring keys give unrelated streams.
     Stream::seed_from_u64(index.wrapping_add(u64::from(seed) << 32))
 }
+
+/// `count` of `rows` row indices, in ascending order; all of them if there are no more.
+pub fn choose_rows(seed: u32, rows: usize, count: usize) -> Vec<usize> {
+    // No sample has this index, so the choice is independent of every method's draws.
+    let mut random = stream(seed, u32::MAX.into());
+    let mut chosen = rand::seq::index::sample(&mut random, rows, count.min(rows)).into_vec();
+    chosen.sort_unstable();
+    chosen
+}

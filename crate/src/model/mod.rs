@@ -1,4 +1,95 @@
-//! Models.
+//! A model: its manifest, the graph built from its weights, and the files that came with it.
 
+mod distilbert;
+pub mod hugging_face;
+mod layers;
+mod loader;
+mod resnet;
 #[cfg(feature = "train")]
 pub mod train;
+mod vocabulary;
+mod weights;
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use sha2::{Digest, Sha256};
+
+pub use loader::{Loader, read_manifest};
+pub use vocabulary::{Token, Vocabulary};
+
+use crate::graph::Graph;
+use crate::schema::{Field, InputKind, InputSpec, Manifest};
+use crate::table::{Sheet, Table};
+use crate::{Error, Result};
+
+pub struct Model {
+    pub manifest: Manifest,
+    /// Covers the weights, the vocabulary and every part of the manifest that affects a number.
+    pub hash: String,
+    pub(crate) graph: Graph,
+    vocabulary: Option<Vocabulary>,
+    /// Every file but the weights.
+    files: BTreeMap<String, Vec<u8>>,
+    sample: OnceLock<Result<Option<Table>>>,
+    background: OnceLock<Result<Option<Table>>>,
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+/// Guards every use of the tokenizer and the image decoders, so that the linker can drop them
+/// from the worker that serves tables.
+pub(crate) fn require_media() -> Result<()> {
+    if cfg!(feature = "media") {
+        Ok(())
+    } else {
+        Err(Error::unsupported("This build reads tables only. Enable the feature \"media\"."))
+    }
+}
+
+impl Model {
+    pub fn from_files(manifest: Manifest, files: BTreeMap<String, Vec<u8>>) -> Result<Self> {
+        let mut loader = Loader::new(manifest)?;
+        files.into_iter().try_for_each(|(name, bytes)| loader.add(&name, bytes))?;
+        loader.finish()
+    }
+
+    pub fn kind(&self) -> InputKind {
+        self.manifest.input.kind()
+    }
+
+    /// Empty unless the model reads tables.
+    pub fn fields(&self) -> &[Field] {
+        if let InputSpec::Table(table) = &self.manifest.input { &table.fields } else { &[] }
+    }
+
+    pub(crate) fn vocabulary(&self) -> &Vocabulary {
+        self.vocabulary.as_ref().expect("a text model has a vocabulary")
+    }
+
+    pub fn file(&self, name: &str) -> Result<&[u8]> {
+        self.files.get(name).map(Vec::as_slice).ok_or_else(|| loader::missing(name))
+    }
+
+    /// The rows to try, where the model has them.
+    pub fn sample(&self) -> Result<Option<&Table>> {
+        let InputSpec::Table(spec) = &self.manifest.input else { return Ok(None) };
+        self.table(&self.sample, spec.sample.as_deref())
+    }
+
+    pub fn background(&self) -> Result<Option<&Table>> {
+        let InputSpec::Table(spec) = &self.manifest.input else { return Ok(None) };
+        self.table(&self.background, spec.background.as_deref())
+    }
+
+    /// Parsed on first use: most workers never need it.
+    fn table<'a>(&self, slot: &'a OnceLock<Result<Option<Table>>>, name: Option<&str>) -> Result<Option<&'a Table>> {
+        let read = |name: &str| {
+            let table = Sheet::open(self.file(name)?, self.fields()).and_then(|s| s.read(self.fields()));
+            table.map_err(|error| Error::model(error.within(name)))
+        };
+        slot.get_or_init(|| name.map(read).transpose()).as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+}

@@ -6,6 +6,7 @@ mod display;
 mod manifest;
 mod record;
 mod request;
+mod settings;
 mod value;
 mod workings;
 
@@ -14,5 +15,6 @@ pub use display::*;
 pub use manifest::*;
 pub use record::*;
 pub use request::*;
+pub use settings::*;
 pub use value::*;
 pub use workings::*;

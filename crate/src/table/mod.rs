@@ -11,7 +11,7 @@ mod sheet;
 use serde::{Deserialize, Serialize};
 
 pub use cell::{raw_value, shown_value};
-pub use encode::{check_fields, encode, encode_field, field_width, width};
+pub use encode::{check_fields, encode, encode_field, field_width, find_field, width};
 pub use sheet::Sheet;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,0 +1,92 @@
+//! Drawing samples until an estimate is precise enough.
+
+use std::ops::Range;
+
+use serde::de::DeserializeOwned;
+
+use super::{Estimate, Pool};
+use crate::schema::{Stopped, format_number};
+use crate::{Error, Result};
+
+/// `whole` in pieces of at most `size`.
+pub fn ranges(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+    whole.clone().step_by(size).map(move |start| start..whole.end.min(start + size))
+}
+
+/// Folds the outputs of shards, which are ranges of sample indices.
+pub trait Tally {
+    type Output: DeserializeOwned;
+
+    fn add(&mut self, samples: Range<usize>, output: Self::Output);
+
+    /// None while the samples are too few to give one.
+    fn estimate(&self) -> Option<Estimate>;
+}
+
+/// How a method samples. All counts are in samples.
+pub struct Schedule {
+    /// The fewest that give honest errors.
+    pub fewest: usize,
+    /// The first checkpoint. It is late enough that a lucky start does not end the run.
+    pub first: usize,
+    pub cap: usize,
+    pub per_shard: usize,
+    /// What one sample uses of a request's budget.
+    pub spend: usize,
+}
+
+pub struct Sampler<'a> {
+    pub budget: Option<usize>,
+    /// The largest error allowed, as a share of the largest value.
+    pub precision: f64,
+    pub report: &'a dyn Fn(usize, usize, &dyn Fn() -> Option<Estimate>),
+}
+
+impl Sampler<'_> {
+    /// Each checkpoint follows from the samples before it, never from the clock.
+    pub async fn sample<T: Tally>(
+        &self,
+        pool: &Pool<'_, Range<usize>, T::Output>,
+        schedule: Schedule,
+        tally: &mut T,
+    ) -> Result<Estimate> {
+        let Schedule { fewest, first, cap, per_shard, spend } = schedule;
+        let fixed = self.budget.map(|budget| (budget / spend).max(fewest));
+        let cap = fixed.unwrap_or(cap.max(fewest));
+        let (mut done, mut expected) = (0, cap);
+        let mut checkpoint = fixed.unwrap_or(first.clamp(fewest, cap));
+        loop {
+            let mut folded = ranges(done..checkpoint, per_shard);
+            let shards = folded.clone();
+            pool.map(shards, |output| {
+                let samples = folded.next().expect("one output per shard");
+                done = samples.end;
+                tally.add(samples, output);
+                let partial = || Some(Estimate { samples: Some(done * spend), ..tally.estimate()? });
+                (self.report)(done * spend, expected * spend, &partial);
+            })
+            .await?;
+            let estimate = tally.estimate();
+            let excess = estimate.as_ref().map_or(2.0, |found| found.imprecision() / self.precision);
+            if excess <= 1.0 || done == cap {
+                let mut estimate = estimate.ok_or_else(|| {
+                    Error::input("These samples are too few or too alike to fit. Use more of them.")
+                })?;
+                estimate.samples = Some(done * spend);
+                estimate.stopped = match fixed {
+                    Some(_) => Stopped::Budget,
+                    None if excess <= 1.0 => Stopped::Precise,
+                    None => Stopped::Cap,
+                };
+                if self.budget.is_some_and(|budget| budget < done * spend) {
+                    let used = format_number((done * spend) as f64, 1);
+                    estimate.notes.push(format!("The budget was raised to {used}, the least that gives error bars here."));
+                }
+                return Ok(estimate);
+            }
+            // Errors fall with the square root of the count.
+            expected = ((done as f64 * (1.1 * excess * excess).max(1.25)).ceil() as usize).min(cap);
+            checkpoint = expected.min(4 * done);
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Builds a model from its files, which arrive one at a time so that each can be dropped.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path};
+use std::sync::OnceLock;
+
+use super::weights::Weights;
+use super::{Model, Vocabulary, distilbert, layers, require_media, resnet, sha256};
+use crate::graph::{Graph, Op};
+use crate::schema::{ImageSpec, InputSpec, MANIFEST_FORMAT, Manifest, Network, OutputSpec};
+use crate::table::{check_fields, width};
+use crate::{Error, Result};
+
+const MAX_IMAGE_SIDE: usize = 2048;
+
+pub fn read_manifest(json: &[u8]) -> Result<Manifest> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    let (json, ..) = encoding_rs::UTF_8.decode(json);
+    let invalid = |error| Error::model(format!("manifest.json is not a valid manifest: {error}."));
+    let Versioned { format } = serde_json::from_str(&json).map_err(invalid)?;
+    if format != MANIFEST_FORMAT {
+        return Err(Error::unsupported(format!(
+            "The manifest has format {format}, and this Rushlight reads {MANIFEST_FORMAT}. Update it."
+        )));
+    }
+    let manifest: Manifest = serde_json::from_str(&json).map_err(invalid)?;
+    for file in manifest.files.iter().chain(manifest.hub.iter().flat_map(|hub| &hub.files)) {
+        // The same name is also resolved as a URL, where these characters could lead elsewhere.
+        let inside = Path::new(&file.name).components().all(|c| matches!(c, Component::Normal(_)));
+        if !inside || file.name.contains([':', '\\', '%']) {
+            return Err(Error::model(format!("{} is outside the model's folder.", file.name)));
+        }
+    }
+    Ok(manifest)
+}
+
+pub(super) fn missing(name: &str) -> Error {
+    Error::model(format!("{name} is missing. It must be in the folder and in the manifest's files."))
+}
+
+pub struct Loader {
+    manifest: Manifest,
+    weights: Weights,
+    files: BTreeMap<String, Vec<u8>>,
+    weight_hashes: BTreeMap<String, String>,
+}
+
+impl Loader {
+    pub fn new(manifest: Manifest) -> Result<Self> {
+        if manifest.hub.is_some() {
+            return Err(Error::model(format!(
+                "The weights of {} are on the hub. Run `rushlight fetch` on it and load the result.",
+                manifest.id
+            )));
+        }
+        let weights = Weights::default();
+        Ok(Self { manifest, weights, files: BTreeMap::new(), weight_hashes: BTreeMap::new() })
+    }
+
+    /// A file that the manifest does not list is ignored.
+    pub fn add(&mut self, name: &str, bytes: Vec<u8>) -> Result<()> {
+        let Some(entry) = self.manifest.files.iter().find(|file| file.name == name) else {
+            return Ok(());
+        };
+        if bytes.starts_with(b"version https://git-lfs") {
+            return Err(Error::model(format!("{name} is a Git LFS pointer. Run `git lfs pull`.")));
+        }
+        let is_weights = name.ends_with(".safetensors") || name.ends_with(".gguf");
+        let hash = (is_weights || entry.sha256.is_some()).then(|| sha256(&bytes));
+        if entry.sha256.is_some() && entry.sha256 != hash {
+            return Err(Error::model(format!(
+                "{name} does not match the SHA-256 in the manifest: it is damaged or has changed."
+            )));
+        }
+        if is_weights {
+            self.weights.add(name, &bytes)?;
+            self.weight_hashes.extend(hash.map(|hash| (name.into(), hash)));
+        } else {
+            self.files.insert(name.into(), bytes);
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<Model> {
+        let Self { manifest, mut weights, files, weight_hashes } = self;
+        let mut names = manifest.files.iter().map(|file| &file.name);
+        if let Some(name) = names.find(|&n| !files.contains_key(n) && !weight_hashes.contains_key(n)) {
+            return Err(missing(name));
+        }
+        let mut hashes: Vec<String> = weight_hashes.into_values().collect();
+        let mut vocabulary = None;
+        let graph = match (&manifest.input, &manifest.network) {
+            (InputSpec::Table(table), Network::Layers(layers)) => {
+                check_fields(&table.fields)?;
+                layers::append(Graph::new(&[1, width(&table.fields)]), layers, &mut weights)?
+            }
+            (InputSpec::Image(image), Network::Layers(layers)) => {
+                layers::append(normalised_image(image)?, layers, &mut weights)?
+            }
+            (InputSpec::Image(image), Network::Resnet { blocks }) => {
+                resnet::append(normalised_image(image)?, blocks, &mut weights)?
+            }
+            (InputSpec::Text(text), Network::Distilbert { layers, heads, head }) => {
+                require_media()?;
+                let list = files.get(&text.vocabulary).ok_or_else(|| missing(&text.vocabulary))?;
+                hashes.push(sha256(list));
+                let words = Vocabulary::new(text, list, weights.take_embeddings(distilbert::WORDS)?)?;
+                let encoder = distilbert::build(&mut weights, words.width, text.max_tokens, *layers, *heads)?;
+                vocabulary = Some(words);
+                layers::append(encoder, head, &mut weights)?
+            }
+            (input, _) => {
+                let kind = input.kind().plural();
+                return Err(Error::model(format!("The manifest's network cannot read {kind}.")));
+            }
+        };
+        check_output(&manifest.output, &graph)?;
+        let meaning = (&manifest.input, &manifest.network, &manifest.output, hashes);
+        let hash = sha256(&serde_json::to_vec(&meaning).map_err(Error::internal)?);
+        let (sample, background) = (OnceLock::new(), OnceLock::new());
+        Ok(Model { manifest, hash, graph, vocabulary, files, sample, background })
+    }
+}
+
+/// Normalising inside the graph keeps baselines and gradients in plain RGB.
+fn normalised_image(image: &ImageSpec) -> Result<Graph> {
+    require_media()?;
+    if ![image.width, image.height].iter().all(|side| (1..=MAX_IMAGE_SIDE).contains(side))
+        || image.std.iter().any(|&std| std <= 0.0)
+    {
+        return Err(Error::model("An image's sides must be 1 to 2,048, and its std positive."));
+    }
+    let scale = image.std.iter().map(|std| std.recip() as f32).collect();
+    let shift = image.mean.iter().zip(image.std).map(|(mean, std)| (-mean / std) as f32).collect();
+    let mut graph = Graph::new(&[1, image.height, image.width, 3]);
+    graph.then("", Op::Affine { scale, shift })?;
+    Ok(graph)
+}
+
+fn check_output(output: &OutputSpec, graph: &Graph) -> Result<()> {
+    let logits: usize = graph.nodes[graph.output()].shape.iter().product();
+    let named = output.classes.len();
+    let bare_encoder = named == 0 && !graph.attention.is_empty();
+    if named != logits.max(2) && !bare_encoder {
+        return Err(Error::model(format!(
+            "The network has {logits} outputs, and the manifest names {named} classes."
+        )));
+    }
+    match &output.adverse {
+        Some(adverse) if !output.classes.contains(adverse) => {
+            Err(Error::model(format!("The adverse class {adverse} is not among the classes.")))
+        }
+        _ => Ok(()),
+    }
+}
