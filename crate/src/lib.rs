@@ -9,11 +9,14 @@ mod error;
 pub mod schema;
 
 #[cfg(feature = "engine")]
-#[allow(unsafe_code)]
-mod kernel;
+mod stats;
 
 #[cfg(feature = "engine")]
-mod graph;
+#[allow(unsafe_code)]
+pub mod kernel;
+
+#[cfg(feature = "engine")]
+pub mod graph;
 
 #[cfg(feature = "engine")]
 pub mod table;
@@ -22,7 +25,13 @@ pub mod table;
 pub mod model;
 
 #[cfg(feature = "engine")]
+pub mod subject;
+
+#[cfg(feature = "engine")]
 pub mod job;
+
+#[cfg(feature = "engine")]
+pub mod method;
 
 #[cfg(feature = "plot")]
 pub mod plot;

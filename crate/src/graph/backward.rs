@@ -77,7 +77,7 @@ impl Graph {
             None => tape.value(node).to_vec(),
         };
         let message = match &node.op {
-            Op::Input | Op::Positions(_) => upstream,
+            Op::Input | Op::Flatten | Op::Positions(_) => upstream,
             Op::Dense(linear) => linear.transposed().times(&upstream, &[]),
             Op::Conv(linear, window) => {
                 slide(*window, dims).convolve_back(&upstream, linear.transposed())

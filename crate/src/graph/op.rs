@@ -41,6 +41,8 @@ pub enum Op {
     Conv(Linear, Window),
     MaxPool(Window),
     GlobalAveragePool,
+    /// A case's values as one row, in the order in which they lie.
+    Flatten,
     Activation(Activation),
     /// x × scale + shift, along the last dimension.
     Affine { scale: Vec<f32>, shift: Vec<f32> },
@@ -86,6 +88,7 @@ impl Op {
                 window.over(input).map(|slide| vec![input[0], slide.height, slide.width, last])
             }
             Self::GlobalAveragePool => (input.len() == 4).then(|| vec![input[0], last]),
+            Self::Flatten => Some(vec![input[0], input[1..].iter().product()]),
             Self::Scores { heads } => (last.checked_rem(*heads)? == 0 && inputs[1][2] == last)
                 .then(|| vec![input[0], *heads, input[1], inputs[1][1]]),
             Self::Attend { heads } => {
@@ -137,6 +140,7 @@ impl Op {
                 }
                 sums.iter().map(|sum| sum / (per_case / width) as f32).collect()
             }),
+            Self::Flatten => fresh(&<[f32]>::to_vec),
             Self::Activation(activation) => in_place(&|x| activation.apply(x)),
             Self::Affine { scale, shift } => in_place(&|x| {
                 for row in x.chunks_exact_mut(width) {

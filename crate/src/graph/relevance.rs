@@ -57,6 +57,7 @@ impl Graph {
             Op::FirstToken => self.multipliers(id, relevance, tape, None),
             Op::Conv(..) | Op::MaxPool(_) | Op::GlobalAveragePool => proportional(),
             Op::Input
+            | Op::Flatten
             | Op::Activation(_)
             | Op::Affine { .. }
             | Op::Positions(_)

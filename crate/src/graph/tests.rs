@@ -32,6 +32,7 @@ fn graphs(random: &mut Pcg64Mcg) -> Vec<Graph> {
         ("max pool", image, Op::MaxPool(window(2, 2, 0))),
         ("overlapping max pool", image, Op::MaxPool(window(3, 2, 1))),
         ("average", image, Op::GlobalAveragePool),
+        ("flatten", image, Op::Flatten),
         ("affine", image, Op::Affine { scale: draw(random, 3), shift: draw(random, 3) }),
         ("positions", text, Op::Positions(draw(random, 60))),
         ("layer norm", text, Op::LayerNorm(norm)),

@@ -18,7 +18,7 @@ pub use estimate::Estimate;
 pub use moments::Moments;
 pub use random::{Stream, choose_rows, stream};
 pub use run::{Pool, Run};
-pub use sampling::{Sampler, Schedule, Tally, ranges};
+pub use sampling::{Report, Sampler, Schedule, Tally, ranges};
 
 use crate::Result;
 use crate::schema::{Progress, Record};

@@ -35,11 +35,14 @@ pub struct Schedule {
     pub spend: usize,
 }
 
+/// Takes the work done, the work expected, and a way to get the estimate so far.
+pub type Report<'a> = &'a dyn Fn(usize, usize, &dyn Fn() -> Option<Estimate>);
+
 pub struct Sampler<'a> {
     pub budget: Option<usize>,
     /// The largest error allowed, as a share of the largest value.
     pub precision: f64,
-    pub report: &'a dyn Fn(usize, usize, &dyn Fn() -> Option<Estimate>),
+    pub report: Report<'a>,
 }
 
 impl Sampler<'_> {

@@ -14,7 +14,12 @@ pub fn append(mut graph: Graph, layers: &[Layer], weights: &mut Weights) -> Resu
         let (suffix, op) = match layer {
             Layer::Dense { name } => {
                 stem = name;
-                ("", Op::Dense(weights.take_dense(name)?))
+                let mut pixels = 1;
+                if let [_, height, width, _] = graph.nodes[graph.output()].shape[..] {
+                    pixels = height * width;
+                    graph.then("", Op::Flatten)?;
+                }
+                ("", Op::Dense(weights.take_dense_over(name, pixels)?))
             }
             Layer::Conv { name, stride, padding } => {
                 stem = name;

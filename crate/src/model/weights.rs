@@ -117,10 +117,19 @@ impl Weights {
     }
 
     pub fn take_dense(&mut self, layer: &str) -> Result<Linear> {
+        self.take_dense_over(layer, 1)
+    }
+
+    /// A dense layer over a flattened image of `pixels` places. PyTorch flattens channel by
+    /// channel and the graph pixel by pixel, so the inputs are reordered.
+    pub fn take_dense_over(&mut self, layer: &str, pixels: usize) -> Result<Linear> {
         let weights = self.take(&format!("{layer}.weight"), 2)?;
         let (width, depth) = weights.dims2()?;
         let values: &[f32] = &floats(&weights);
-        let packed = Packed::new(depth, width, |input, output| values[output * depth + input]);
+        let channels = depth.div_ceil(pixels);
+        let place = |input: usize| (input % channels * pixels + input / channels).min(depth - 1);
+        let places: Vec<usize> = (0..depth).map(place).collect();
+        let packed = Packed::new(depth, width, |input, output| values[output * depth + places[input]]);
         Ok(Linear::new(packed, self.take_bias(layer, width)?))
     }
 

@@ -37,6 +37,58 @@ pub struct MethodInfo {
     pub unavailable: Option<String>,
 }
 
+/// The part of a [`MethodInfo`] that is the same for every model.
+#[derive(Clone, Copy, Debug)]
+pub struct About {
+    pub id: &'static str,
+    pub name: &'static str,
+    pub family: &'static str,
+    pub summary: &'static str,
+    pub pick: &'static str,
+    pub paper: &'static str,
+    pub inputs: &'static [InputKind],
+    pub axioms: &'static [Axiom],
+    pub cost: &'static str,
+    pub scale: Scale,
+    /// The unit of `samples`, and its least and greatest values.
+    pub budget: Option<(&'static str, usize, usize)>,
+}
+
+impl About {
+    /// What most methods share.
+    pub const USUAL: Self = Self {
+        id: "",
+        name: "",
+        family: "",
+        summary: "",
+        pick: "",
+        paper: "",
+        inputs: &[InputKind::Table, InputKind::Image, InputKind::Text],
+        axioms: &[],
+        cost: "",
+        scale: Scale::Logit,
+        budget: None,
+    };
+
+    pub fn info(&self, settings: Vec<Setting>, unavailable: Option<String>) -> MethodInfo {
+        MethodInfo {
+            id: self.id.into(),
+            name: self.name.into(),
+            family: self.family.into(),
+            summary: self.summary.into(),
+            pick: self.pick.into(),
+            paper: self.paper.into(),
+            inputs: self.inputs.into(),
+            axioms: self.axioms.into(),
+            cost: self.cost.into(),
+            scale: self.scale,
+            budget: self.budget.map(|(unit, min, max)| Budget { unit: unit.into(), min, max }),
+            settings,
+            unavailable,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Axiom {

@@ -17,6 +17,8 @@ mod tree;
 
 use std::rc::Rc;
 
+use rand::Rng;
+
 pub use game::{Coalition, Game};
 pub use neighbourhood::Neighbourhood;
 pub use network::Network;
@@ -60,6 +62,10 @@ pub struct References {
 }
 
 impl References {
+    pub fn draw(&self, random: &mut impl Rng) -> &[f32] {
+        &self.points[random.random_range(0..self.points.len() as u32) as usize]
+    }
+
     fn one(point: Vec<f32>, description: impl Into<String>) -> Self {
         Self { points: Rc::new(vec![point]), description: description.into() }
     }
@@ -108,6 +114,16 @@ impl<'a> Subject<'a> {
     /// Width and height, where the cells lie in a plane.
     pub fn plane(&self) -> Option<[usize; 2]> {
         if let Case::Picture(picture) = &self.case { Some(picture.size) } else { None }
+    }
+
+    /// The parts that picture a mask: all of them, or the pixels of a `side` × `side` grid.
+    pub fn overview(&self, side: usize) -> impl Iterator<Item = usize> {
+        let plane = self.plane();
+        let middle = move |cell: usize, size: usize| (2 * cell + 1) * size / (2 * side);
+        (0..plane.map_or(self.parts(), |_| side * side)).map(move |at| match plane {
+            Some([width, height]) => middle(at / side, height) * width + middle(at % side, width),
+            None => at,
+        })
     }
 
     /// The name of each cell, where they are tokens.

@@ -1,0 +1,166 @@
+//! Attribution methods, one to a file. Each is a description and one `async` function.
+
+mod attention;
+mod cam;
+mod chefer;
+mod deep_shap;
+mod deeplift;
+mod exact_shap;
+mod expected_ig;
+mod flow;
+mod grad_cam;
+mod grad_cam_plus_plus;
+mod gradient;
+mod gradient_rollout;
+mod gradient_shap;
+mod hirescam;
+mod input_x_gradient;
+mod integrated_gradients;
+mod kernel_shap;
+mod lime;
+mod occlusion;
+mod partition_shap;
+mod permutation_shap;
+mod quadrature;
+mod regression;
+mod rise;
+mod rollout;
+mod selection;
+mod smoothgrad;
+
+use std::ops::Range;
+
+use crate::Result;
+use crate::job::{Estimate, Moments, Report, Run, Sampler, Schedule, Stream, Tally, Task, stream};
+use crate::model::Model;
+use crate::schema::{About, InputKind, MaskSample, Options, Setting, Workings};
+use crate::subject::{Coalition, Game, Subject};
+
+pub const METHODS: &[Method] = &[
+    integrated_gradients::METHOD,
+    expected_ig::METHOD,
+    gradient_shap::METHOD,
+    deeplift::METHOD,
+    deep_shap::METHOD,
+    smoothgrad::METHOD,
+    gradient::METHOD,
+    input_x_gradient::METHOD,
+    permutation_shap::METHOD,
+    kernel_shap::METHOD,
+    partition_shap::METHOD,
+    exact_shap::METHOD,
+    lime::METHOD,
+    occlusion::METHOD,
+    rise::METHOD,
+    grad_cam::METHOD,
+    grad_cam_plus_plus::METHOD,
+    hirescam::METHOD,
+    rollout::METHOD,
+    attention::METHOD,
+    chefer::METHOD,
+    gradient_rollout::METHOD,
+];
+
+pub struct Method {
+    pub about: About,
+    pub needs: Needs,
+    pub settings: fn(&Model) -> Vec<Setting>,
+    pub explain: for<'a> fn(&'a Context<'a>) -> Task<'a, Estimate>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Needs {
+    Score,
+    FeatureMaps,
+    /// Attention alone, which an encoder without a classifier has too.
+    Attention,
+}
+
+impl Method {
+    /// Why `model` cannot use this method.
+    pub fn obstacle(&self, model: &Model) -> Option<String> {
+        if !self.about.inputs.contains(&model.kind()) {
+            let inputs: Vec<&str> = self.about.inputs.iter().map(|kind| kind.plural()).collect();
+            return Some(format!("It explains {}, and this model reads {}.", inputs.join(" and "), model.kind().plural()));
+        }
+        if self.needs != Needs::Attention && model.manifest.output.classes.is_empty() {
+            return Some("It explains a score, and this encoder has no classifier.".into());
+        }
+        (self.needs == Needs::FeatureMaps && model.graph.feature_maps().next().is_none())
+            .then(|| "It weighs feature maps, and this model has no convolution.".into())
+    }
+}
+
+/// All that a method is given.
+pub struct Context<'a> {
+    pub subject: &'a Subject<'a>,
+    pub options: &'a Options,
+    /// The request's `samples`.
+    pub budget: Option<usize>,
+    pub seed: u32,
+    pub run: &'a Run,
+    pub report: Report<'a>,
+}
+
+/// For [`Context::sampler`]. A sample of an image or a text costs a thousand times a table's.
+fn precision(kind: InputKind) -> Setting {
+    Setting::number("precision", "Precision", 0.0001, 0.5)
+        .by_default(if kind == InputKind::Table { 0.01 } else { 0.05 })
+        .help("Without a fixed budget, sampling stops when every standard error is under this share of the largest value.")
+}
+
+const SHOWN_MASKS: usize = 8;
+/// Cells across the picture of a mask over pixels.
+const SHOWN_GRID: usize = 32;
+
+/// The first few of some scored coalitions.
+fn shown_masks(game: &Game, scored: impl Iterator<Item = (Coalition, f64)>) -> Workings {
+    let sample = |(kept, score): (Coalition, f64)| MaskSample { kept: game.by_part(kept.into_iter().map(f64::from), 1.0), score };
+    Workings::Masks(scored.take(SHOWN_MASKS).map(sample).collect())
+}
+
+impl Context<'_> {
+    fn stream(&self, sample: usize) -> Stream {
+        stream(self.seed, sample as u64)
+    }
+
+    fn sampler(&self) -> Sampler<'_> {
+        Sampler { budget: self.budget, precision: self.options.required("precision"), report: self.report }
+    }
+
+    /// The mean of independent samples that each take `passes` passes, with its standard error.
+    /// `draw` gives a value per part for each of a batch of random streams.
+    async fn average<F: Future<Output = Result<Vec<Vec<f64>>>>>(
+        &self,
+        passes: usize,
+        draw: impl Fn(Vec<Stream>) -> F,
+        labelled: impl AsyncFnOnce(Estimate) -> Result<Estimate>,
+    ) -> Result<Estimate> {
+        struct Mean(Moments, Estimate);
+        impl Tally for Mean {
+            type Output = Moments;
+            fn add(&mut self, _: Range<usize>, output: Moments) {
+                self.0.merge(&output);
+            }
+            fn estimate(&self) -> Option<Estimate> {
+                let (values, errors) = (self.0.means.clone(), self.0.errors());
+                (self.0.count > 1).then(|| Estimate { values, errors, ..self.1.clone() })
+            }
+        }
+        let (network, draw) = (&self.subject.network, &draw);
+        let work = |samples: Range<usize>| async move {
+            let mut moments = Moments::default();
+            for batch in crate::job::ranges(samples, network.batch()) {
+                let drawn = draw(batch.map(|sample| self.stream(sample)).collect()).await?;
+                drawn.iter().for_each(|values| moments.add(values));
+            }
+            Ok(moments)
+        };
+        let pool = self.run.pool(work).await?;
+        let per_shard = network.per_shard(passes);
+        let first = (network.affordable(passes) / 64).clamp(32, 512);
+        let schedule = Schedule { fewest: 2, first, cap: network.affordable(passes).min(1 << 18), per_shard, spend: 1 };
+        let mut tally = Mean(Moments::default(), labelled(Estimate::default()).await?);
+        self.sampler().sample(&pool, schedule, &mut tally).await
+    }
+}

@@ -1,0 +1,44 @@
+//! Least squares with standard errors, for KernelSHAP and LIME.
+
+use nalgebra::{DMatrix, DVector};
+
+/// A row for each independent sample, already multiplied by the root of its weight.
+pub struct Problem {
+    pub design: DMatrix<f64>,
+    pub response: DVector<f64>,
+}
+
+pub struct Fit {
+    pub coefficients: DVector<f64>,
+    pub covariance: DMatrix<f64>,
+}
+
+/// None where the columns behind `gram` are not independent.
+pub fn invert(gram: DMatrix<f64>) -> Option<DMatrix<f64>> {
+    let diagonal = gram.diagonal();
+    let factor = gram.cholesky()?;
+    let pivots = factor.l_dirty().diagonal();
+    pivots.iter().zip(&diagonal).all(|(pivot, whole)| pivot * pivot > 1e-11 * whole).then(|| factor.inverse())
+}
+
+impl Problem {
+    /// `ridge` is the penalty on each coefficient. The covariance is the sandwich estimate, which
+    /// assumes nothing of the residuals, with the correction for leverage (HC2).
+    pub fn solve(&self, ridge: &DVector<f64>) -> Option<Fit> {
+        let across = self.design.transpose();
+        let mut influence = invert(&across * &self.design + DMatrix::from_diagonal(ridge))? * &across;
+        let coefficients = &influence * &self.response;
+        let residuals = &self.response - &self.design * &coefficients;
+        for (sample, mut column) in influence.column_iter_mut().enumerate() {
+            let leverage = column.dot(&across.column(sample));
+            column *= residuals[sample] / (1.0 - leverage).max(1e-6).sqrt();
+        }
+        Some(Fit { coefficients, covariance: &influence * influence.transpose() })
+    }
+}
+
+impl Fit {
+    pub fn errors(&self) -> impl Iterator<Item = f64> {
+        (0..self.coefficients.len()).map(|at| self.covariance[(at, at)].sqrt())
+    }
+}
