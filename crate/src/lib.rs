@@ -33,10 +33,22 @@ pub mod job;
 #[cfg(feature = "engine")]
 pub mod method;
 
+#[cfg(feature = "engine")]
+pub mod effect;
+
 #[cfg(feature = "plot")]
 pub mod plot;
 
 #[cfg(feature = "plot")]
 pub mod report;
+
+#[cfg(feature = "engine")]
+pub mod request;
+
+#[cfg(feature = "worker")]
+mod web;
+
+#[cfg(feature = "cli")]
+pub mod cli;
 
 pub use error::{Code, Error, Result};

@@ -16,11 +16,6 @@ pub fn standard_deviation(values: &[f64]) -> f64 {
     (squared_deviations(values) / values.len() as f64).sqrt()
 }
 
-/// Of the values as a sample; 0 for a single one.
-pub fn sample_variance(values: &[f64]) -> f64 {
-    squared_deviations(values) / values.len().saturating_sub(1).max(1) as f64
-}
-
 /// In ascending order, without the missing ones.
 pub fn sorted(values: &[f64]) -> Vec<f64> {
     let mut present: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();

@@ -5,6 +5,7 @@ mod credit_cards;
 mod distilbert;
 mod folder;
 mod mortgage;
+mod narrative;
 mod resnet18;
 mod sentiment;
 mod tabular;
@@ -26,6 +27,9 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 struct Arguments {
     id: Recipe,
+    /// For `narrative`: a CSV file with the columns `text` and `default` (0 or 1)
+    #[arg(long, required_if_eq("id", "narrative"))]
+    data: Option<PathBuf>,
     /// Where to write the model [default: models/ID]
     #[arg(long)]
     out: Option<PathBuf>,
@@ -38,20 +42,25 @@ enum Recipe {
     Mortgage,
     Collateral,
     Resnet18,
+    Narrative,
     Sentiment,
 }
 
-fn rebuild(Arguments { id: recipe, out }: Arguments) -> Result<()> {
+fn rebuild(Arguments { id: recipe, data, out }: Arguments) -> Result<()> {
     let id = recipe.to_possible_value().ok_or("the recipe has no name")?.get_name().to_owned();
     let shipped = Path::new(env!("CARGO_MANIFEST_DIR")).join("models").join(&id);
     let mut folder = Folder::new(id);
-    let manifest = match recipe {
-        Recipe::Taiwan => taiwan::build(&mut folder),
-        Recipe::TaiwanAllFields => taiwan_all_fields::build(&mut folder),
-        Recipe::Mortgage => mortgage::build(&mut folder),
-        Recipe::Collateral => collateral::build(&mut folder),
-        Recipe::Resnet18 => resnet18::build(&mut folder, &shipped),
-        Recipe::Sentiment => Ok(sentiment::build(&folder)),
+    let manifest = match (recipe, data) {
+        (Recipe::Narrative, Some(data)) => narrative::build(&mut folder, &data),
+        (Recipe::Narrative, None) | (_, Some(_)) => {
+            Err("--data goes with `narrative`, and with no other model".into())
+        }
+        (Recipe::Taiwan, _) => taiwan::build(&mut folder),
+        (Recipe::TaiwanAllFields, _) => taiwan_all_fields::build(&mut folder),
+        (Recipe::Mortgage, _) => mortgage::build(&mut folder),
+        (Recipe::Collateral, _) => collateral::build(&mut folder),
+        (Recipe::Resnet18, _) => resnet18::build(&mut folder, &shipped),
+        (Recipe::Sentiment, _) => Ok(sentiment::build(&folder)),
     }?;
     let out = out.unwrap_or(shipped);
     folder.write(&manifest, &out)?;

@@ -37,12 +37,19 @@ pub(super) type Messages = Vec<(NodeId, Vec<f32>)>;
 impl Graph {
     /// Sends `seed` back from the output and returns what arrives at each of `taps`. It goes no
     /// further than the earliest of them. The tapes must have kept what [`Rule::keep`] says.
-    pub async fn backward(&self, tape: &Tape, seed: Vec<f32>, rule: Rule<'_>, taps: &[NodeId]) -> Vec<Vec<f32>> {
+    pub async fn backward(
+        &self,
+        tape: &Tape,
+        seed: Vec<f32>,
+        rule: Rule<'_>,
+        taps: &[NodeId],
+    ) -> Vec<Vec<f32>> {
         let mut arrived: Vec<Option<Vec<f32>>> = vec![None; self.nodes.len()];
         arrived[self.output()] = Some(seed);
         let earliest = taps.iter().copied().min().unwrap_or(self.output());
         for id in (earliest + 1..self.nodes.len()).rev() {
-            let upstream = if taps.contains(&id) { arrived[id].clone() } else { arrived[id].take() };
+            let upstream =
+                if taps.contains(&id) { arrived[id].clone() } else { arrived[id].take() };
             let Some(upstream) = upstream else { continue };
             let messages = match rule {
                 Rule::Gradient => self.multipliers(id, upstream, tape, None),
@@ -66,7 +73,13 @@ impl Graph {
     }
 
     /// DeepLIFT's multipliers between `tape` and `other`, or the gradient without `other`.
-    pub(super) fn multipliers(&self, id: NodeId, mut upstream: Vec<f32>, tape: &Tape, other: Option<&Tape>) -> Messages {
+    pub(super) fn multipliers(
+        &self,
+        id: NodeId,
+        mut upstream: Vec<f32>,
+        tape: &Tape,
+        other: Option<&Tape>,
+    ) -> Messages {
         let node = &self.nodes[id];
         let input = node.inputs[0];
         let dims = tape.shape(input);
@@ -129,7 +142,8 @@ impl Graph {
             },
             Op::FirstToken => {
                 let mut message = vec![0.0; dims[0] * per_case];
-                for (case, first) in message.chunks_exact_mut(per_case).zip(upstream.chunks(width)) {
+                for (case, first) in message.chunks_exact_mut(per_case).zip(upstream.chunks(width))
+                {
                     case[..width].copy_from_slice(first);
                 }
                 message
@@ -183,14 +197,18 @@ impl Graph {
         let risen = zip_with(&middle, &gross, |middle, gross| middle + 0.5 * gross);
         let fallen = zip_with(&middle, &gross, |middle, gross| middle - 0.5 * gross);
         let multiplier = |first: &[f32], second: &[f32]| {
-            let (early, late) = (activation.secants(first, &start), activation.secants(&end, second));
+            let (early, late) =
+                (activation.secants(first, &start), activation.secants(&end, second));
             zip_with(&zip_with(&early, &late, |a, b| 0.5 * (a + b)), upstream, |a, b| a * b)
         };
         let (rising, falling) = (multiplier(&risen, &fallen), multiplier(&fallen, &risen));
         // A term rises where the signs of its weight and its input's change agree.
-        let shared = linear.transposed().times(&zip_with(&rising, &falling, |a, b| 0.5 * (a + b)), &[]);
-        let apart = absolute.transposed().times(&zip_with(&rising, &falling, |a, b| 0.5 * (a - b)), &[]);
-        let signed = zip_with(&apart, &change, |apart, c| if c == 0.0 { 0.0 } else { apart * c.signum() });
+        let shared =
+            linear.transposed().times(&zip_with(&rising, &falling, |a, b| 0.5 * (a + b)), &[]);
+        let apart =
+            absolute.transposed().times(&zip_with(&rising, &falling, |a, b| 0.5 * (a - b)), &[]);
+        let signed =
+            zip_with(&apart, &change, |apart, c| if c == 0.0 { 0.0 } else { apart * c.signum() });
         vec![(input, zip_with(&shared, &signed, |a, b| a + b))]
     }
 }

@@ -38,7 +38,13 @@ impl Tape {
 impl Graph {
     /// Computes `taps` and only what they depend on. Other values are dropped, or overwritten, as
     /// soon as their last reader has run.
-    pub async fn forward(&self, input: Vec<f32>, shape: &[usize], taps: &[NodeId], keep: Keep) -> Result<Tape> {
+    pub async fn forward(
+        &self,
+        input: Vec<f32>,
+        shape: &[usize],
+        taps: &[NodeId],
+        keep: Keep,
+    ) -> Result<Tape> {
         let count = self.nodes.len();
         // A kept value has one reader that never runs.
         let mut readers = vec![0_u32; count];
@@ -56,7 +62,8 @@ impl Graph {
             if readers[id] == 0 {
                 continue;
             }
-            let inputs: Vec<&Tensor> = node.inputs.iter().flat_map(|&at| &tape.values[at]).collect();
+            let inputs: Vec<&Tensor> =
+                node.inputs.iter().flat_map(|&at| &tape.values[at]).collect();
             let shapes: Vec<&[usize]> = inputs.iter().map(|input| input.dims()).collect();
             let shape = node.op.shape(&shapes).ok_or_else(|| {
                 Error::model(format!("The layer {} cannot take {:?}.", node.name, shapes[0]))
@@ -86,7 +93,9 @@ impl Keep {
             (Self::Nothing, _) => (false, false),
             (Self::Everything, _) => (true, true),
             (Self::ForGradient, Op::Softmax) => (false, true),
-            (_, Op::Softmax | Op::Activation(_) | Op::MaxPool(_) | Op::LayerNorm(_)) => (true, false),
+            (_, Op::Softmax | Op::Activation(_) | Op::MaxPool(_) | Op::LayerNorm(_)) => {
+                (true, false)
+            }
             (_, Op::Scores { .. } | Op::Attend { .. }) => (true, false),
             _ => (false, false),
         }

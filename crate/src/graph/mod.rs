@@ -47,7 +47,8 @@ pub struct Graph {
 impl Graph {
     /// `shape` is that of a batch of one case. A text's length may differ from it later.
     pub fn new(shape: &[usize]) -> Self {
-        let input = Node { name: "input".into(), op: Op::Input, inputs: vec![], shape: shape.into() };
+        let input =
+            Node { name: "input".into(), op: Op::Input, inputs: vec![], shape: shape.into() };
         Self { nodes: vec![input], attention: Vec::new() }
     }
 

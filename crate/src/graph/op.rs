@@ -45,16 +45,23 @@ pub enum Op {
     Flatten,
     Activation(Activation),
     /// x × scale + shift, along the last dimension.
-    Affine { scale: Vec<f32>, shift: Vec<f32> },
+    Affine {
+        scale: Vec<f32>,
+        shift: Vec<f32>,
+    },
     Add,
     /// Adds row t of this table to token t.
     Positions(Vec<f32>),
     LayerNorm(LayerNorm),
     Softmax,
     /// Queries and keys to scaled scores.
-    Scores { heads: usize },
+    Scores {
+        heads: usize,
+    },
     /// Probabilities and values to the attended vectors.
-    Attend { heads: usize },
+    Attend {
+        heads: usize,
+    },
     /// Keeps the first token alone.
     FirstToken,
 }
@@ -117,7 +124,12 @@ impl Op {
     }
 
     /// `spare` says that nothing else will read the first input, so it may be overwritten.
-    pub(super) fn forward(&self, inputs: &[&Tensor], shape: &[usize], spare: bool) -> Result<Tensor> {
+    pub(super) fn forward(
+        &self,
+        inputs: &[&Tensor],
+        shape: &[usize],
+        spare: bool,
+    ) -> Result<Tensor> {
         let input = inputs[0];
         let (dims, width) = (input.dims(), shape[shape.len() - 1]);
         let per_case = input.elem_count() / dims[0];
@@ -163,9 +175,9 @@ impl Op {
                 let heads = self.heads(dims, inputs[1].dims());
                 fresh(&|weights| heads.gather(weights, &floats(inputs[1]), 1.0))
             }
-            Self::FirstToken => {
-                fresh(&|x| x.chunks_exact(per_case).flat_map(|case| &case[..width]).copied().collect())
-            }
+            Self::FirstToken => fresh(&|x| {
+                x.chunks_exact(per_case).flat_map(|case| &case[..width]).copied().collect()
+            }),
         }
     }
 }

@@ -34,7 +34,10 @@ impl Graph {
                 let [above, below] = sides.each_ref().map(|(x, weights)| weights.times(x, &[]));
                 let shares = zip_with(&relevance, &zip_with(&above, &below, |a, b| a + b), share);
                 let send = |(inputs, weights): &(Vec<f32>, crate::kernel::Packed)| {
-                    (input, zip_with(inputs, &weights.transposed().times(&shares, &[]), |a, b| a * b))
+                    (
+                        input,
+                        zip_with(inputs, &weights.transposed().times(&shares, &[]), |a, b| a * b),
+                    )
                 };
                 sides.iter().map(send).collect()
             }

@@ -105,9 +105,14 @@ fn gradients_match_finite_differences() {
                 score(graph, &moved, seed) / f64::from(STEP)
             });
             // Across a kink the two sides disagree, and a difference says nothing.
-            if !(name.contains("pool") || name.contains("Relu")) || (above - 2.0 * here + below).abs() < 2e-3 {
+            if !(name.contains("pool") || name.contains("Relu"))
+                || (above - 2.0 * here + below).abs() < 2e-3
+            {
                 let expected = (above - below) / 2.0;
-                assert!((f64::from(slope) - expected).abs() < 3e-3, "{name}[{at}]: {slope} {expected}");
+                assert!(
+                    (f64::from(slope) - expected).abs() < 3e-3,
+                    "{name}[{at}]: {slope} {expected}"
+                );
                 checked += 1;
             }
         }

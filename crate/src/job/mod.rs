@@ -10,6 +10,7 @@ mod moments;
 mod random;
 mod run;
 mod sampling;
+mod wire;
 
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
@@ -19,6 +20,7 @@ pub use moments::Moments;
 pub use random::{Stream, choose_rows, stream};
 pub use run::{Pool, Run};
 pub use sampling::{Report, Sampler, Schedule, Tally, ranges};
+pub use wire::{Json, pack, unpack};
 
 use crate::Result;
 use crate::schema::{Progress, Record};
@@ -29,8 +31,8 @@ pub type Task<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + 'a>>;
 pub type Parcel = (u32, Vec<u8>);
 
 /// One side of a job, as its driver sees it. Dropping it cancels it.
-pub struct Job {
-    task: Task<'static, Vec<Record>>,
+pub struct Job<'a> {
+    task: Task<'a, Vec<Record>>,
     run: Run,
 }
 
@@ -42,8 +44,8 @@ pub enum Turn {
     Done(Result<Vec<Record>>),
 }
 
-impl Job {
-    pub fn new<F: Future<Output = Result<Vec<Record>>> + 'static>(run: Run, task: impl FnOnce(Run) -> F) -> Self {
+impl<'a> Job<'a> {
+    pub fn new(run: Run, task: impl AsyncFnOnce(Run) -> Result<Vec<Record>> + 'a) -> Self {
         Self { task: Box::pin(task(run.clone())), run }
     }
 

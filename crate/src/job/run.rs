@@ -10,9 +10,9 @@ use futures_lite::future::yield_now;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Parcel, Task};
+use super::{Parcel, Task, pack, unpack};
+use crate::Result;
 use crate::schema::{Progress, Record};
-use crate::{Error, Result};
 
 /// Shards sent ahead of the one that is folded next. It bounds the memory that replies can take.
 const SHARDS_AHEAD: u32 = 64;
@@ -46,14 +46,6 @@ pub struct Run {
 pub struct Pool<'a, S, O> {
     run: &'a Run,
     work: Box<dyn Fn(S) -> Task<'a, O> + 'a>,
-}
-
-fn pack(value: &impl Serialize) -> Result<Vec<u8>> {
-    postcard::to_stdvec(value).map_err(Error::internal)
-}
-
-fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    postcard::from_bytes(bytes).map_err(Error::internal)
 }
 
 impl Run {
@@ -116,7 +108,11 @@ impl Run {
 
 impl<S: Serialize, O: DeserializeOwned> Pool<'_, S, O> {
     /// Computes `shards` and hands their outputs to `fold` in the same order.
-    pub async fn map(&self, shards: impl IntoIterator<Item = S>, mut fold: impl FnMut(O)) -> Result<()> {
+    pub async fn map(
+        &self,
+        shards: impl IntoIterator<Item = S>,
+        mut fold: impl FnMut(O),
+    ) -> Result<()> {
         let mut rest = shards.into_iter();
         let opening: Vec<S> = rest.by_ref().take(2).collect();
         // A lone shard is quicker done than sent.

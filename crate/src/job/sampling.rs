@@ -65,12 +65,14 @@ impl Sampler<'_> {
                 let samples = folded.next().expect("one output per shard");
                 done = samples.end;
                 tally.add(samples, output);
-                let partial = || Some(Estimate { samples: Some(done * spend), ..tally.estimate()? });
+                let partial =
+                    || Some(Estimate { samples: Some(done * spend), ..tally.estimate()? });
                 (self.report)(done * spend, expected * spend, &partial);
             })
             .await?;
             let estimate = tally.estimate();
-            let excess = estimate.as_ref().map_or(2.0, |found| found.imprecision() / self.precision);
+            let excess =
+                estimate.as_ref().map_or(2.0, |found| found.imprecision() / self.precision);
             if excess <= 1.0 || done == cap {
                 let mut estimate = estimate.ok_or_else(|| {
                     Error::input("These samples are too few or too alike to fit. Use more of them.")
@@ -83,7 +85,9 @@ impl Sampler<'_> {
                 };
                 if self.budget.is_some_and(|budget| budget < done * spend) {
                     let used = format_number((done * spend) as f64, 1);
-                    estimate.notes.push(format!("The budget was raised to {used}, the least that gives error bars here."));
+                    estimate.notes.push(format!(
+                        "The budget was raised to {used}, the least that gives error bars here."
+                    ));
                 }
                 return Ok(estimate);
             }

@@ -49,7 +49,15 @@ impl Activation {
 /// (absolute error 3e-7) with the powers of √2 folded in.
 #[inline(always)]
 fn inverse_normal_tail<S: Simd>(simd: S, size: S::f32s) -> S::f32s {
-    let terms = [5.382_975e-6, 4.889_063_6e-5, 3.800_357_5e-5, 3.277_626_3e-3, 0.021_141_006, 0.049_867_347, 1.0];
+    let terms = [
+        5.382_975e-6,
+        4.889_063_6e-5,
+        3.800_357_5e-5,
+        3.277_626_3e-3,
+        0.021_141_006,
+        0.049_867_347,
+        1.0,
+    ];
     let base = polynomial(simd, size, terms);
     let square = base * base;
     let fourth = square * square;
@@ -66,14 +74,34 @@ fn sigmoid<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
 fn apply<S: Simd>(simd: S, activation: Activation, values: &mut [f32]) {
     let zero = S::f32s::splat(simd, 0.0);
     match activation {
-        Activation::Relu => map(simd, values, #[inline(always)] |x| x.simd_lt(zero).select(zero, x)),
-        Activation::Gelu => map(simd, values, #[inline(always)] |x| {
-            let size = x.abs();
-            let dip = -size / inverse_normal_tail(simd, size);
-            fma(simd, x + size, S::f32s::splat(simd, 0.5), dip)
-        }),
-        Activation::Tanh => map(simd, values, #[inline(always)] |x| sigmoid(simd, x + x) * 2.0 - 1.0),
-        Activation::Sigmoid => map(simd, values, #[inline(always)] |x| sigmoid(simd, x)),
+        Activation::Relu => map(
+            simd,
+            values,
+            #[inline(always)]
+            |x| x.simd_lt(zero).select(zero, x),
+        ),
+        Activation::Gelu => map(
+            simd,
+            values,
+            #[inline(always)]
+            |x| {
+                let size = x.abs();
+                let dip = -size / inverse_normal_tail(simd, size);
+                fma(simd, x + size, S::f32s::splat(simd, 0.5), dip)
+            },
+        ),
+        Activation::Tanh => map(
+            simd,
+            values,
+            #[inline(always)]
+            |x| sigmoid(simd, x + x) * 2.0 - 1.0,
+        ),
+        Activation::Sigmoid => map(
+            simd,
+            values,
+            #[inline(always)]
+            |x| sigmoid(simd, x),
+        ),
     }
 }
 
@@ -82,14 +110,34 @@ fn differentiate<S: Simd>(simd: S, activation: Activation, values: &mut [f32]) {
     const NORMAL_PEAK: f32 = 0.398_942_3;
     let (zero, one) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 1.0));
     match activation {
-        Activation::Relu => map(simd, values, #[inline(always)] |x| x.simd_gt(zero).select(one, zero)),
-        Activation::Gelu => map(simd, values, #[inline(always)] |x| {
-            let tail = one / inverse_normal_tail(simd, x.abs());
-            let below = x.simd_lt(zero).select(tail, one - tail);
-            fma(simd, x * NORMAL_PEAK, exp(simd, x * x * -0.5), below)
-        }),
-        Activation::Tanh => map(simd, values, #[inline(always)] |x| sigmoid_slope(simd, x + x) * 4.0),
-        Activation::Sigmoid => map(simd, values, #[inline(always)] |x| sigmoid_slope(simd, x)),
+        Activation::Relu => map(
+            simd,
+            values,
+            #[inline(always)]
+            |x| x.simd_gt(zero).select(one, zero),
+        ),
+        Activation::Gelu => map(
+            simd,
+            values,
+            #[inline(always)]
+            |x| {
+                let tail = one / inverse_normal_tail(simd, x.abs());
+                let below = x.simd_lt(zero).select(tail, one - tail);
+                fma(simd, x * NORMAL_PEAK, exp(simd, x * x * -0.5), below)
+            },
+        ),
+        Activation::Tanh => map(
+            simd,
+            values,
+            #[inline(always)]
+            |x| sigmoid_slope(simd, x + x) * 4.0,
+        ),
+        Activation::Sigmoid => map(
+            simd,
+            values,
+            #[inline(always)]
+            |x| sigmoid_slope(simd, x),
+        ),
     }
 }
 

@@ -34,7 +34,8 @@ impl Heads {
         let mut scores = Vec::with_capacity(self.batch * self.heads * self.queries * self.keys);
         for (case, column) in self.each() {
             let keys = &keys[case * self.keys * self.width + column..];
-            let packed = Packed::new(self.size(), self.keys, |k, n| keys[n * self.width + k] * scale);
+            let packed =
+                Packed::new(self.size(), self.keys, |k, n| keys[n * self.width + k] * scale);
             let rows = Rows {
                 data: queries,
                 count: self.queries,
@@ -64,7 +65,8 @@ impl Heads {
         let mut output = vec![0.0; self.batch * count * self.width];
         for ((case, column), weights) in self.each().zip(weights.chunks_exact(count * depth)) {
             let vectors = &vectors[case * depth * self.width + column..];
-            let packed = Packed::new(depth, self.size(), |k, n| vectors[k * self.width + n] * scale);
+            let packed =
+                Packed::new(depth, self.size(), |k, n| vectors[k * self.width + n] * scale);
             let mixed = if transpose {
                 let columns = (0..count).flat_map(|key| weights[key..].iter().step_by(count));
                 packed.times(&columns.copied().collect::<Vec<_>>(), &[])

@@ -63,7 +63,12 @@ pub fn softmax(values: &mut [f32], width: usize) {
 fn softmax_rows<S: Simd>(simd: S, values: &mut [f32], width: usize) {
     for row in values.chunks_exact_mut(width) {
         let peak = row.iter().fold(f32::MIN, |peak, &x| if x > peak { x } else { peak });
-        map(simd, row, #[inline(always)] |x| exp(simd, x - peak));
+        map(
+            simd,
+            row,
+            #[inline(always)]
+            |x| exp(simd, x - peak),
+        );
         let scale = sum(row).recip();
         row.iter_mut().for_each(|value| *value *= scale);
     }

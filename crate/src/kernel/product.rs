@@ -253,7 +253,8 @@ mod tests {
             assert_eq!(output.len(), count * width);
             for (at, &value) in output.iter().enumerate() {
                 let (row, n) = (at / width, at % width);
-                let terms = (0..depth).map(|k| f64::from(left[row * depth + k] * right[k * width + n]));
+                let terms =
+                    (0..depth).map(|k| f64::from(left[row * depth + k] * right[k * width + n]));
                 let expected = terms.sum::<f64>() + f64::from(bias[n]);
                 assert!((f64::from(value) - expected).abs() < 1e-4, "{count}×{depth}×{width}");
             }

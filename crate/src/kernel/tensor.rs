@@ -30,14 +30,24 @@ pub fn floats(tensor: &Tensor) -> impl Deref<Target = [f32]> {
 }
 
 /// Runs `kernel` as a custom op whose result has `shape`.
-pub fn apply(input: &Tensor, shape: &[usize], kernel: &dyn Fn(&[f32]) -> Vec<f32>) -> Result<Tensor> {
+pub fn apply(
+    input: &Tensor,
+    shape: &[usize],
+    kernel: &dyn Fn(&[f32]) -> Vec<f32>,
+) -> Result<Tensor> {
     struct Op<'a>(&'a [usize], &'a dyn Fn(&[f32]) -> Vec<f32>);
     impl CustomOp1 for Op<'_> {
         fn name(&self) -> &'static str {
             "kernel"
         }
-        fn cpu_fwd(&self, storage: &CpuStorage, layout: &Layout) -> candle_core::Result<(CpuStorage, Shape)> {
-            let (CpuStorage::F32(values), Some((start, end))) = (storage, layout.contiguous_offsets()) else {
+        fn cpu_fwd(
+            &self,
+            storage: &CpuStorage,
+            layout: &Layout,
+        ) -> candle_core::Result<(CpuStorage, Shape)> {
+            let (CpuStorage::F32(values), Some((start, end))) =
+                (storage, layout.contiguous_offsets())
+            else {
                 bail!("a kernel needs contiguous f32")
             };
             Ok((CpuStorage::F32(self.1(&values[start..end])), self.0.into()))
@@ -54,7 +64,9 @@ pub fn apply_in_place(target: &Tensor, kernel: &dyn Fn(&mut [f32])) -> Result<()
             "kernel in place"
         }
         fn cpu_fwd(&self, storage: &mut CpuStorage, layout: &Layout) -> candle_core::Result<()> {
-            let (CpuStorage::F32(values), Some((start, end))) = (storage, layout.contiguous_offsets()) else {
+            let (CpuStorage::F32(values), Some((start, end))) =
+                (storage, layout.contiguous_offsets())
+            else {
                 bail!("a kernel needs contiguous f32")
             };
             self.0(&mut values[start..end]);

@@ -135,8 +135,11 @@ impl Slide {
             self.each_line(place, |floats, _| {
                 for start in floats.step_by(channels) {
                     let pixel = input[start..start + channels].iter().zip(start as u32..);
-                    for ((peak, winner), (&value, at)) in peaks.iter_mut().zip(&mut *winners).zip(pixel) {
-                        (*peak, *winner) = if *peak < value { (value, at) } else { (*peak, *winner) };
+                    for ((peak, winner), (&value, at)) in
+                        peaks.iter_mut().zip(&mut *winners).zip(pixel)
+                    {
+                        (*peak, *winner) =
+                            if *peak < value { (value, at) } else { (*peak, *winner) };
                     }
                 }
             });

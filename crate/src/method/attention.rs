@@ -39,7 +39,9 @@ async fn explain(Context { subject, options, .. }: &Context<'_>) -> Result<Estim
     let tokens = tape.shape(taps[0])[3];
     let matrix = |tap| -> flow::Matrix {
         let all = tape.value(tap);
-        let Some(head) = options.whole("head") else { return flow::mean_of_heads(&tape, tap, all.iter().copied()) };
+        let Some(head) = options.whole("head") else {
+            return flow::mean_of_heads(&tape, tap, all.iter().copied());
+        };
         let lines = all.chunks_exact(tokens).skip((head - 1) * tokens).take(tokens);
         lines.map(|line| line.iter().map(|&share| share.into()).collect()).collect()
     };

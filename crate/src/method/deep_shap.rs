@@ -18,5 +18,7 @@ pub const METHOD: Method = Method {
     },
     needs: Needs::Score,
     settings: |model| [settings::unit(model.kind()), vec![deeplift::rule(model)]].concat(),
-    explain: |context| Box::pin(async { deeplift::against(context, context.subject.background()?).await }),
+    explain: |context| {
+        Box::pin(async { deeplift::against(context, context.subject.background()?).await })
+    },
 };

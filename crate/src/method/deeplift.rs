@@ -13,7 +13,8 @@ use crate::schema::{About, Axiom, Setting};
 use crate::stats::add_scaled;
 use crate::subject::{References, Subject, settings};
 
-pub const AXIOMS: &[Axiom] = &[Axiom::Completeness, Axiom::Sensitivity, Axiom::Linearity, Axiom::UnusedIsZero];
+pub const AXIOMS: &[Axiom] =
+    &[Axiom::Completeness, Axiom::Sensitivity, Axiom::Linearity, Axiom::UnusedIsZero];
 
 pub const METHOD: Method = Method {
     about: About {
@@ -28,13 +29,16 @@ pub const METHOD: Method = Method {
         ..About::USUAL
     },
     needs: Needs::Score,
-    settings: |model| [settings::baseline(model.kind()), settings::unit(model.kind()), vec![rule(model)]].concat(),
+    settings: |model| {
+        [settings::baseline(model.kind()), settings::unit(model.kind()), vec![rule(model)]].concat()
+    },
     explain: |context| Box::pin(async { against(context, context.subject.baseline()?).await }),
 };
 
 pub fn rule(model: &Model) -> Setting {
     let rules = [("rescale", "Rescale"), ("reveal-cancel", "RevealCancel")];
-    let has_dense = (0..model.graph.nodes.len()).any(|id| model.graph.dense_then_activation(id).is_some());
+    let has_dense =
+        (0..model.graph.nodes.len()).any(|id| model.graph.dense_then_activation(id).is_some());
     Setting::choice("rule", "Rule", &rules[..1 + usize::from(has_dense)])
         .help("RevealCancel keeps a dense layer's rising and falling terms apart, so that they cannot hide each other.")
 }
@@ -49,22 +53,32 @@ pub async fn contributions(
     let network = &subject.network;
     let keep = if reveal_cancel { Keep::Everything } else { Keep::ForRescale };
     // The rules are symmetric in the two runs, so the pass that returns scores can be the references'.
-    let (tape, other) = (network.record(references.concat(), &[], keep).await?, network.record(points.concat(), &[], keep).await?);
+    let (tape, other) = (
+        network.record(references.concat(), &[], keep).await?,
+        network.record(points.concat(), &[], keep).await?,
+    );
     let rule = if reveal_cancel { Rule::RevealCancel(&other) } else { Rule::Rescale(&other) };
     let (scores, multipliers) = network.pull_back(&tape, rule, &[INPUT]).await?;
-    let cases = points.iter().zip(references).zip(multipliers[0].chunks_exact(subject.point().len()));
-    Ok((scores, cases.map(|((point, reference), by)| subject.credit(point, reference, by)).collect()))
+    let cases =
+        points.iter().zip(references).zip(multipliers[0].chunks_exact(subject.point().len()));
+    Ok((
+        scores,
+        cases.map(|((point, reference), by)| subject.credit(point, reference, by)).collect(),
+    ))
 }
 
 /// The mean of the contributions against each of `references`.
 pub async fn against(context: &Context<'_>, references: References) -> Result<Estimate> {
     let (subject, all) = (context.subject, &references.points);
-    let (share, reveal_cancel) = ((all.len() as f64).recip(), context.options.choice("rule") == "reveal-cancel");
+    let (share, reveal_cancel) =
+        ((all.len() as f64).recip(), context.options.choice("rule") == "reveal-cancel");
     let work = |shard: Range<usize>| async move {
         let (mut score, mut values) = (0.0, vec![0.0; subject.parts()]);
         for batch in all[shard.clone()].chunks(subject.network.batch()) {
             let batch: Vec<&[f32]> = batch.iter().map(Vec::as_slice).collect();
-            let (scores, parts) = contributions(subject, &vec![subject.point(); batch.len()], &batch, reveal_cancel).await?;
+            let (scores, parts) =
+                contributions(subject, &vec![subject.point(); batch.len()], &batch, reveal_cancel)
+                    .await?;
             score += share * scores.iter().sum::<f64>();
             parts.iter().for_each(|parts| add_scaled(&mut values, parts, share));
         }

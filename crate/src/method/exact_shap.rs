@@ -37,8 +37,11 @@ pub async fn solve(context: &Context<'_>, game: &Game<'_>) -> Result<Estimate> {
              parts: groups of fields, fewer regions, or phrases."
         )));
     }
-    let coalition = |bits: usize| -> Coalition { (0..players).map(|at| bits >> at & 1 == 1).collect() };
-    let work = |shard: Range<usize>| async move { game.scores(&shard.map(coalition).collect::<Vec<_>>()).await };
+    let coalition =
+        |bits: usize| -> Coalition { (0..players).map(|at| bits >> at & 1 == 1).collect() };
+    let work = |shard: Range<usize>| async move {
+        game.scores(&shard.map(coalition).collect::<Vec<_>>()).await
+    };
     let pool = context.run.pool(work).await?;
     let (count, mut scores) = (1 << players, Vec::<f64>::new());
     let fold = |shard: Vec<f64>| {
@@ -53,7 +56,11 @@ pub async fn solve(context: &Context<'_>, game: &Game<'_>) -> Result<Estimate> {
     }
     let value = |player: usize| -> f64 {
         let without = (0..count).filter(|bits| bits >> player & 1 == 0);
-        without.map(|bits| weights[bits.count_ones() as usize] * (scores[bits | 1 << player] - scores[bits])).sum()
+        without
+            .map(|bits| {
+                weights[bits.count_ones() as usize] * (scores[bits | 1 << player] - scores[bits])
+            })
+            .sum()
     };
     // An odd stride visits distinct coalitions, and this one mixes their bits.
     let examples = (1..=count).map(|at| at.wrapping_mul(0x9E37_79B9) % count);

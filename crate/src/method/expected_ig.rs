@@ -21,5 +21,7 @@ pub const METHOD: Method = Method {
     },
     needs: Needs::Score,
     settings: |model| [settings::unit(model.kind()), quadrature::settings(model.kind())].concat(),
-    explain: |context| Box::pin(async { along_paths(context, context.subject.background()?).await }),
+    explain: |context| {
+        Box::pin(async { along_paths(context, context.subject.background()?).await })
+    },
 };

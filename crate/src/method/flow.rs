@@ -22,7 +22,9 @@ pub async fn record(context: &Context<'_>, keep: Keep) -> Result<(Tape, Vec<Node
 
 /// The mean over heads of `values`, which have the shape of attention node `tap`.
 pub fn mean_of_heads(tape: &Tape, tap: NodeId, values: impl Iterator<Item = f32>) -> Matrix {
-    let &[_, heads, queries, keys] = tape.shape(tap) else { unreachable!("attention has four dimensions") };
+    let &[_, heads, queries, keys] = tape.shape(tap) else {
+        unreachable!("attention has four dimensions")
+    };
     let mut means = vec![0.0; queries * keys];
     for (at, value) in (0..queries * keys).cycle().zip(values) {
         means[at] += f64::from(value) / heads as f64;
@@ -46,9 +48,19 @@ pub fn roll_out(layers: &[Matrix], share: f64) -> Vec<Vec<f64>> {
 }
 
 /// Rolls out the positive part of `weights` × `gradients`, leaving out the 1 that `[CLS]` starts with.
-pub fn weighted(subject: &Subject, tape: &Tape, taps: &[NodeId], weights: &[Vec<f32>], gradients: &[Vec<f32>]) -> Result<Estimate> {
+pub fn weighted(
+    subject: &Subject,
+    tape: &Tape,
+    taps: &[NodeId],
+    weights: &[Vec<f32>],
+    gradients: &[Vec<f32>],
+) -> Result<Estimate> {
     let layer = |at: usize| {
-        mean_of_heads(tape, taps[at], weights[at].iter().zip(&gradients[at]).map(|(a, g)| (a * g).max(0.0)))
+        mean_of_heads(
+            tape,
+            taps[at],
+            weights[at].iter().zip(&gradients[at]).map(|(a, g)| (a * g).max(0.0)),
+        )
     };
     let mut rows = roll_out(&(0..taps.len()).map(layer).collect::<Vec<_>>(), 1.0);
     rows.iter_mut().for_each(|row| row[0] -= 1.0);
@@ -56,15 +68,27 @@ pub fn weighted(subject: &Subject, tape: &Tape, taps: &[NodeId], weights: &[Vec<
     Ok(estimate(subject, &rows[rows.len() - 1].clone(), measure, rows, Vec::new()))
 }
 
-pub fn estimate(subject: &Subject, per_token: &[f64], measure: String, layers: Vec<Vec<f64>>, matrix: Matrix) -> Estimate {
+pub fn estimate(
+    subject: &Subject,
+    per_token: &[f64],
+    measure: String,
+    layers: Vec<Vec<f64>>,
+    matrix: Matrix,
+) -> Estimate {
     let values = subject.gather(per_token.iter().copied());
     let total: f64 = per_token.iter().sum();
     let unshown = 100.0 * (1.0 - values.iter().sum::<f64>() / total);
-    let note = format!("{unshown:.0}% of the total lies on [CLS] and [SEP], which show only among tokens.");
+    let note = format!(
+        "{unshown:.0}% of the total lies on [CLS] and [SEP], which show only among tokens."
+    );
     Estimate {
         measure: Some((measure, false)),
         notes: (unshown >= 0.5).then_some(note).into_iter().collect(),
-        workings: Some(Workings::Attention(AttentionFlow { tokens: subject.tokens(), layers, matrix })),
+        workings: Some(Workings::Attention(AttentionFlow {
+            tokens: subject.tokens(),
+            layers,
+            matrix,
+        })),
         ..Estimate::of(values)
     }
 }

@@ -15,5 +15,7 @@ pub const METHOD: Method = Method {
     },
     needs: Needs::FeatureMaps,
     settings: cam::settings,
-    explain: |context| Box::pin(cam::explain(context, |_, gradients| vec![mean(gradients); gradients.len()])),
+    explain: |context| {
+        Box::pin(cam::explain(context, |_, gradients| vec![mean(gradients); gradients.len()]))
+    },
 };

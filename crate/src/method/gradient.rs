@@ -25,7 +25,10 @@ pub const METHOD: Method = Method {
 
 pub async fn at(subject: &Subject<'_>, points: &[&[f32]]) -> Result<Vec<Vec<f64>>> {
     let (_, gradients) = subject.network.gradients(points.concat()).await?;
-    Ok(gradients.chunks_exact(subject.point().len()).map(|gradient| subject.slopes(gradient)).collect())
+    Ok(gradients
+        .chunks_exact(subject.point().len())
+        .map(|gradient| subject.slopes(gradient))
+        .collect())
 }
 
 async fn explain(Context { subject, .. }: &Context<'_>) -> Result<Estimate> {

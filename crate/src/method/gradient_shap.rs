@@ -29,7 +29,12 @@ pub const METHOD: Method = Method {
 };
 
 /// One draw for each of `points`, whose mean is that point's expected integrated gradient.
-pub async fn draw(subject: &Subject<'_>, points: &[&[f32]], references: &References, streams: &mut [Stream]) -> Result<Vec<Vec<f64>>> {
+pub async fn draw(
+    subject: &Subject<'_>,
+    points: &[&[f32]],
+    references: &References,
+    streams: &mut [Stream],
+) -> Result<Vec<Vec<f64>>> {
     let places = points.iter().zip(streams).map(|(point, random)| Place {
         point,
         reference: references.draw(random),

@@ -14,7 +14,12 @@ pub const METHOD: Method = Method {
         summary: "Each part's value times its gradient: its contribution, if the model were a straight line through the case.",
         pick: "As a plain yardstick. It is exact only for a linear model.",
         paper: "Shrikumar et al. (2016), Not Just a Black Box",
-        axioms: &[Axiom::ImplementationInvariance, Axiom::Linearity, Axiom::Symmetry, Axiom::UnusedIsZero],
+        axioms: &[
+            Axiom::ImplementationInvariance,
+            Axiom::Linearity,
+            Axiom::Symmetry,
+            Axiom::UnusedIsZero,
+        ],
         cost: "one gradient",
         ..About::USUAL
     },

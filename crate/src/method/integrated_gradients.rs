@@ -60,7 +60,11 @@ pub async fn integrand(subject: &Subject<'_>, places: &[Place<'_>]) -> Result<Ve
 pub async fn along_paths(context: &Context<'_>, references: References) -> Result<Estimate> {
     let (subject, starts) = (context.subject, &references.points);
     let read = |steps: Vec<(usize, f64)>| async move {
-        let place = |&(path, alpha): &(usize, f64)| Place { point: subject.point(), reference: &starts[path], alpha };
+        let place = |&(path, alpha): &(usize, f64)| Place {
+            point: subject.point(),
+            reference: &starts[path],
+            alpha,
+        };
         integrand(subject, &steps.iter().map(place).collect::<Vec<_>>()).await
     };
     quadrature::integrate(context, &references, read).await

@@ -58,7 +58,8 @@ impl Tally for Pairs<'_> {
         }
         let change = self.ends[1] - self.ends[0];
         let kept = |row: usize, player: usize| f64::from(self.seen[row].0[player]);
-        let design = DMatrix::from_fn(count, last, |row, player| kept(row, player) - kept(row, last));
+        let design =
+            DMatrix::from_fn(count, last, |row, player| kept(row, player) - kept(row, last));
         let response = DVector::from_fn(count, |row, _| {
             let [own, complement] = self.seen[row].1;
             (own - complement + change) / 2.0 - change * kept(row, last)
@@ -68,7 +69,10 @@ impl Tally for Pairs<'_> {
         let errors = fit.errors().chain([fit.covariance.sum().max(0.0).sqrt()]);
         let estimate = Estimate {
             errors: self.game.by_part(errors, 0.0),
-            workings: Some(shown_masks(self.game, self.seen.iter().map(|(kept, scores)| (kept.clone(), scores[0])))),
+            workings: Some(shown_masks(
+                self.game,
+                self.seen.iter().map(|(kept, scores)| (kept.clone(), scores[0])),
+            )),
             ..Estimate::of(self.game.by_part(values, 0.0))
         };
         Some(estimate.against(self.game.description(), self.ends[0]))

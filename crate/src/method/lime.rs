@@ -39,10 +39,12 @@ pub const METHOD: Method = Method {
 fn settings(model: &Model) -> Vec<Setting> {
     let kind = model.kind();
     let bins = [("quartile", "Quartiles"), ("decile", "Deciles"), ("none", "No bins")];
-    let selections = [("forward", "Forward"), ("highest-weight", "Highest weight"), ("lasso", "Lasso")];
+    let selections =
+        [("forward", "Forward"), ("highest-weight", "Highest weight"), ("lasso", "Lasso")];
     let neighbours = match kind {
         InputKind::Table => vec![
-            Setting::choice("discretise", "Bins", &bins).help("With bins, a term says whether a number is in the same bin as the case's."),
+            Setting::choice("discretise", "Bins", &bins)
+                .help("With bins, a term says whether a number is in the same bin as the case's."),
         ],
         InputKind::Image => settings::filling(kind),
         InputKind::Text => Vec::new(),
@@ -76,13 +78,19 @@ impl Samples<'_> {
     fn problem(&self, terms: &[usize], centred: bool) -> Problem {
         let total: f64 = self.seen.iter().map(|sample| sample.weight).sum();
         let column = |value: &dyn Fn(&SurrogateSample) -> f64| {
-            let mean = self.seen.iter().map(|sample| sample.weight * value(sample)).sum::<f64>() / total;
+            let mean =
+                self.seen.iter().map(|sample| sample.weight * value(sample)).sum::<f64>() / total;
             let shift = if centred { mean } else { 0.0 };
-            DVector::from_iterator(self.seen.len(), self.seen.iter().map(|s| (value(s) - shift) * s.weight.sqrt()))
+            DVector::from_iterator(
+                self.seen.len(),
+                self.seen.iter().map(|s| (value(s) - shift) * s.weight.sqrt()),
+            )
         };
         let mut design = DMatrix::zeros(self.seen.len(), terms.len() + usize::from(!centred));
         for (at, mut slot) in design.column_iter_mut().enumerate() {
-            slot.copy_from(&column(&|sample| terms.get(at).map_or(1.0, |&term| sample.terms[term])));
+            slot.copy_from(&column(&|sample| {
+                terms.get(at).map_or(1.0, |&term| sample.terms[term])
+            }));
         }
         Problem { design, response: column(&|sample| sample.score) }
     }
@@ -92,7 +100,9 @@ impl Samples<'_> {
         // A term that no drawn sample varies cannot be told from the intercept.
         let varies = |&term: &usize| self.seen.iter().any(|sample| sample.terms[term] != own[term]);
         let usable: Vec<usize> = (0..own.len()).filter(varies).collect();
-        let Some(count) = self.context.options.whole("features").filter(|&count| count < usable.len()) else {
+        let Some(count) =
+            self.context.options.whole("features").filter(|&count| count < usable.len())
+        else {
             return Some(usable);
         };
         let Problem { design, response } = self.problem(&usable, true);
@@ -100,7 +110,8 @@ impl Samples<'_> {
         let chosen = match self.context.options.choice("selection") {
             "forward" => normal.forward(count),
             "lasso" => normal.lasso(count)?,
-            _ => normal.highest_weight(count, &usable.iter().map(|&term| own[term]).collect::<Vec<_>>())?,
+            _ => normal
+                .highest_weight(count, &usable.iter().map(|&term| own[term]).collect::<Vec<_>>())?,
         };
         Some(chosen.into_iter().map(|at| usable[at]).collect())
     }
@@ -135,12 +146,16 @@ impl Tally for Samples<'_> {
         let weights = |power| self.seen.iter().map(|sample| sample.weight.powi(power)).sum::<f64>();
         let audit = options.flag("audit");
         let shown = |sample: &SurrogateSample| SurrogateSample {
-            predicted: intercept + sample.terms.iter().zip(&slopes).map(|(a, b)| a * b).sum::<f64>(),
+            predicted: intercept
+                + sample.terms.iter().zip(&slopes).map(|(a, b)| a * b).sum::<f64>(),
             terms: if audit { game.by_part(sample.terms.iter().copied(), 1.0) } else { Vec::new() },
             ..*sample
         };
         let mut terms = vec![String::new(); self.context.subject.parts()];
-        game.players.iter().zip(self.around.names()).for_each(|(&part, name)| terms[part].clone_from(name));
+        game.players
+            .iter()
+            .zip(self.around.names())
+            .for_each(|(&part, name)| terms[part].clone_from(name));
         let surrogate = Surrogate {
             intercept,
             coefficients: game.by_part(slopes.iter().copied(), 0.0),
@@ -149,7 +164,12 @@ impl Tally for Samples<'_> {
             selected: selected.iter().map(|&term| game.players[term]).collect(),
             fit: if variation > 1e-20 * weights(1) { 1.0 - missed / variation } else { 1.0 },
             effective_samples: weights(1).powi(2) / weights(2),
-            samples: self.seen.iter().take(if audit { usize::MAX } else { SHOWN_SAMPLES }).map(shown).collect(),
+            samples: self
+                .seen
+                .iter()
+                .take(if audit { usize::MAX } else { SHOWN_SAMPLES })
+                .map(shown)
+                .collect(),
         };
         let mut notes = Vec::new();
         if surrogate.effective_samples < 2.0 * selected.len() as f64 {
@@ -157,11 +177,19 @@ impl Tally for Samples<'_> {
         }
         Some(Estimate {
             errors: game.by_part(errors.iter().zip(own).map(|(error, own)| error * own.abs()), 0.0),
-            measure: Some((format!("Effect on the {} in a local linear fit", self.context.subject.score_name().ok()?), true)),
+            measure: Some((
+                format!(
+                    "Effect on the {} in a local linear fit",
+                    self.context.subject.score_name().ok()?
+                ),
+                true,
+            )),
             reference: Some(game.description()),
             notes,
             workings: Some(Workings::Surrogate(surrogate)),
-            ..Estimate::of(game.by_part(slopes.iter().zip(own).map(|(slope, own)| slope * own), 0.0))
+            ..Estimate::of(
+                game.by_part(slopes.iter().zip(own).map(|(slope, own)| slope * own), 0.0),
+            )
         })
     }
 }
@@ -169,10 +197,21 @@ impl Tally for Samples<'_> {
 async fn explain(context: &Context<'_>) -> Result<Estimate> {
     let (network, around) = (&context.subject.network, &context.subject.neighbourhood()?);
     let work = |samples: Range<usize>| async move {
-        around.scores(&samples.map(|sample| neighbour(context, around, sample)).collect::<Vec<_>>()).await
+        around
+            .scores(&samples.map(|sample| neighbour(context, around, sample)).collect::<Vec<_>>())
+            .await
     };
     let pool = context.run.pool(work).await?;
     let (fewest, cap) = (3 * around.game.players.len() + 8, network.affordable(1).min(100_000));
-    let schedule = Schedule { fewest, first: (cap / 16).clamp(2 * fewest, 5000.max(2 * fewest)), cap, per_shard: network.per_shard(1), spend: 1 };
-    context.sampler().sample(&pool, schedule, &mut Samples { context, around, fewest, seen: Vec::new() }).await
+    let schedule = Schedule {
+        fewest,
+        first: (cap / 16).clamp(2 * fewest, 5000.max(2 * fewest)),
+        cap,
+        per_shard: network.per_shard(1),
+        spend: 1,
+    };
+    context
+        .sampler()
+        .sample(&pool, schedule, &mut Samples { context, around, fewest, seen: Vec::new() })
+        .await
 }

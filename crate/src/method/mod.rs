@@ -81,7 +81,11 @@ impl Method {
     pub fn obstacle(&self, model: &Model) -> Option<String> {
         if !self.about.inputs.contains(&model.kind()) {
             let inputs: Vec<&str> = self.about.inputs.iter().map(|kind| kind.plural()).collect();
-            return Some(format!("It explains {}, and this model reads {}.", inputs.join(" and "), model.kind().plural()));
+            return Some(format!(
+                "It explains {}, and this model reads {}.",
+                inputs.join(" and "),
+                model.kind().plural()
+            ));
         }
         if self.needs != Needs::Attention && model.manifest.output.classes.is_empty() {
             return Some("It explains a score, and this encoder has no classifier.".into());
@@ -115,7 +119,10 @@ const SHOWN_GRID: usize = 32;
 
 /// The first few of some scored coalitions.
 fn shown_masks(game: &Game, scored: impl Iterator<Item = (Coalition, f64)>) -> Workings {
-    let sample = |(kept, score): (Coalition, f64)| MaskSample { kept: game.by_part(kept.into_iter().map(f64::from), 1.0), score };
+    let sample = |(kept, score): (Coalition, f64)| MaskSample {
+        kept: game.by_part(kept.into_iter().map(f64::from), 1.0),
+        score,
+    };
     Workings::Masks(scored.take(SHOWN_MASKS).map(sample).collect())
 }
 
@@ -125,7 +132,11 @@ impl Context<'_> {
     }
 
     fn sampler(&self) -> Sampler<'_> {
-        Sampler { budget: self.budget, precision: self.options.required("precision"), report: self.report }
+        Sampler {
+            budget: self.budget,
+            precision: self.options.required("precision"),
+            report: self.report,
+        }
     }
 
     /// The mean of independent samples that each take `passes` passes, with its standard error.
@@ -159,7 +170,13 @@ impl Context<'_> {
         let pool = self.run.pool(work).await?;
         let per_shard = network.per_shard(passes);
         let first = (network.affordable(passes) / 64).clamp(32, 512);
-        let schedule = Schedule { fewest: 2, first, cap: network.affordable(passes).min(1 << 18), per_shard, spend: 1 };
+        let schedule = Schedule {
+            fewest: 2,
+            first,
+            cap: network.affordable(passes).min(1 << 18),
+            per_shard,
+            spend: 1,
+        };
         let mut tally = Mean(Moments::default(), labelled(Estimate::default()).await?);
         self.sampler().sample(&pool, schedule, &mut tally).await
     }

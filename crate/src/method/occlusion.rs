@@ -18,7 +18,13 @@ pub const METHOD: Method = Method {
         summary: "Hides one part at a time and measures how far the score falls.",
         pick: "The easiest to check by hand. It misses parts that stand in for each other.",
         paper: "Zeiler and Fergus (2014), Visualizing and Understanding Convolutional Networks",
-        axioms: &[Axiom::Sensitivity, Axiom::ImplementationInvariance, Axiom::Linearity, Axiom::Symmetry, Axiom::UnusedIsZero],
+        axioms: &[
+            Axiom::Sensitivity,
+            Axiom::ImplementationInvariance,
+            Axiom::Linearity,
+            Axiom::Symmetry,
+            Axiom::UnusedIsZero,
+        ],
         cost: "one score per part or patch",
         ..About::USUAL
     },
@@ -31,7 +37,8 @@ fn settings(model: &Model) -> Vec<Setting> {
     let mut all = [settings::filling(model.kind()), settings::unit(model.kind())].concat();
     if let InputSpec::Image(image) = &model.manifest.input {
         let side = image.width.min(image.height);
-        let patch = Setting::whole("patch", "Patch size", 1, side).help("In pixels of the image that the model sees.");
+        let patch = Setting::whole("patch", "Patch size", 1, side)
+            .help("In pixels of the image that the model sees.");
         all.push(patch.by_default(side.div_ceil(8).next_power_of_two() as f64));
         all.push(Setting::whole("stride", "Stride", 1, side).help("By default, half the patch."));
     }
@@ -51,9 +58,15 @@ impl Patches {
         let patch = context.options.whole("patch").unwrap_or(1);
         let stride = context.options.whole("stride").unwrap_or(patch.div_ceil(2));
         if stride > patch {
-            return Err(Error::input(format!("A stride of {stride} would skip pixels. Use {patch}, the patch, or less.")));
+            return Err(Error::input(format!(
+                "A stride of {stride} would skip pixels. Use {patch}, the patch, or less."
+            )));
         }
-        let along = |size: usize| (0..=(size - patch).div_ceil(stride)).map(|at| at * stride..(at * stride + patch).min(size)).collect();
+        let along = |size: usize| {
+            (0..=(size - patch).div_ceil(stride))
+                .map(|at| at * stride..(at * stride + patch).min(size))
+                .collect()
+        };
         Ok(Self { width, columns: along(width), lines: along(height) })
     }
 
@@ -62,7 +75,10 @@ impl Patches {
     }
 
     fn rectangle(&self, patch: usize) -> [Range<usize>; 2] {
-        [self.columns[patch % self.columns.len()].clone(), self.lines[patch / self.columns.len()].clone()]
+        [
+            self.columns[patch % self.columns.len()].clone(),
+            self.lines[patch / self.columns.len()].clone(),
+        ]
     }
 
     fn covers(&self, patch: usize) -> impl Fn(usize) -> bool {
@@ -94,7 +110,10 @@ async fn explain(context: &Context<'_>) -> Result<Estimate> {
         }
         let shown = (0..scores.len()).step_by(scores.len().div_ceil(SHOWN_MASKS)).map(|patch| {
             let kept = |part| f64::from(!patches.covers(patch)(part));
-            MaskSample { kept: subject.overview(SHOWN_GRID).map(kept).collect(), score: scores[patch] }
+            MaskSample {
+                kept: subject.overview(SHOWN_GRID).map(kept).collect(),
+                score: scores[patch],
+            }
         });
         Estimate {
             measure: Some((measure.clone(), true)),

@@ -21,14 +21,22 @@ pub const METHOD: Method = Method {
         summary: "Splits the credit down a tree of phrases, neighbouring regions or correlated fields.",
         pick: "For text, and wherever parts make sense only together.",
         paper: "Owen (1977), Values of Games with a Priori Unions",
-        axioms: &[Axiom::Completeness, Axiom::Sensitivity, Axiom::ImplementationInvariance, Axiom::Linearity, Axiom::UnusedIsZero],
+        axioms: &[
+            Axiom::Completeness,
+            Axiom::Sensitivity,
+            Axiom::ImplementationInvariance,
+            Axiom::Linearity,
+            Axiom::UnusedIsZero,
+        ],
         cost: "about the square of the number of parts, in scores per background case",
         budget: Some(("coalitions", 2, 1_000_000)),
         ..About::USUAL
     },
     needs: Needs::Score,
     settings: |model| {
-        let tree = Setting::list("tree", "Tree").help("Your own merges of the parts, [[left, right], …], numbered as in a SciPy linkage.");
+        let tree = Setting::list("tree", "Tree").help(
+            "Your own merges of the parts, [[left, right], …], numbered as in a SciPy linkage.",
+        );
         [settings::game(model.kind(), 25), vec![tree]].concat()
     },
     explain: |context| Box::pin(explain(context)),
@@ -81,10 +89,16 @@ impl Ledger<'_> {
 
     /// `alone` has the score with each half alone added to the claim's context.
     fn split(&mut self, claim: Claim, alone: [f64; 2]) {
-        let (halves, weight, [neither, both]) = (self.halves(&claim), claim.weight / 2.0, claim.scores);
+        let (halves, weight, [neither, both]) =
+            (self.halves(&claim), claim.weight / 2.0, claim.scores);
         for (own, sibling) in [(0, 1), (1, 0)] {
             let (node, beside) = (halves[own], self.with(&claim.context, halves[sibling]));
-            self.enter(Claim { node, context: claim.context.clone(), scores: [neither, alone[own]], weight });
+            self.enter(Claim {
+                node,
+                context: claim.context.clone(),
+                scores: [neither, alone[own]],
+                weight,
+            });
             self.enter(Claim { node, context: beside, scores: [alone[sibling], both], weight });
         }
     }
@@ -110,7 +124,10 @@ impl Ledger<'_> {
         );
         Estimate {
             by_phrase: true,
-            notes: (!self.queue.is_empty() && unsplit.is_empty()).then_some(note).into_iter().collect(),
+            notes: (!self.queue.is_empty() && unsplit.is_empty())
+                .then_some(note)
+                .into_iter()
+                .collect(),
             workings: Some(Workings::Tree((0..=root).rev().map(shown).collect())),
             ..Estimate::of(self.game.by_part(values.iter().copied(), 0.0))
         }
@@ -119,7 +136,8 @@ impl Ledger<'_> {
 
 async fn explain(context: &Context<'_>) -> Result<Estimate> {
     let (network, game) = (&context.subject.network, &context.subject.game()?);
-    let pool = context.run.pool(|shard: Vec<Coalition>| async move { game.scores(&shard).await }).await?;
+    let pool =
+        context.run.pool(|shard: Vec<Coalition>| async move { game.scores(&shard).await }).await?;
     let (players, ends) = (game.players.len(), game.ends().await?);
     let finish = |estimate: Estimate| estimate.against(game.description(), ends[0]);
     if players == 0 {
@@ -128,11 +146,21 @@ async fn explain(context: &Context<'_>) -> Result<Estimate> {
     let tree = game.tree()?;
     // Splitting a node scores two coalitions, and then splits each half in two contexts.
     let mut needed = vec![0.0_f64; players];
-    tree.merges.iter().for_each(|&[left, right]| needed.push(2.0 + 2.0 * (needed[left] + needed[right])));
-    let cap = context.budget.unwrap_or(network.affordable(game.depth()).clamp(2 * players, 100_000));
+    tree.merges
+        .iter()
+        .for_each(|&[left, right]| needed.push(2.0 + 2.0 * (needed[left] + needed[right])));
+    let cap =
+        context.budget.unwrap_or(network.affordable(game.depth()).clamp(2 * players, 100_000));
     let (root, members) = (needed.len() - 1, tree.members());
     let total = cap.min((needed[root] + 2.0) as usize);
-    let mut ledger = Ledger { game, tree, members, settled: vec![0.0; players], claims: vec![], queue: BinaryHeap::new() };
+    let mut ledger = Ledger {
+        game,
+        tree,
+        members,
+        settled: vec![0.0; players],
+        claims: vec![],
+        queue: BinaryHeap::new(),
+    };
     ledger.enter(Claim { node: root, context: vec![false; players], scores: ends, weight: 1.0 });
 
     let mut used = 2;
@@ -141,16 +169,23 @@ async fn explain(context: &Context<'_>) -> Result<Estimate> {
         let round = (used / 8).max(8).min((cap - used) / 2);
         let taken = std::iter::from_fn(|| ledger.claims[ledger.queue.pop()?.1].take());
         let claims: Vec<Claim> = taken.take(round).collect();
-        let halves = |claim: &Claim| ledger.halves(claim).map(|half| ledger.with(&claim.context, half));
+        let halves =
+            |claim: &Claim| ledger.halves(claim).map(|half| ledger.with(&claim.context, half));
         let coalitions: Vec<Coalition> = claims.iter().flat_map(halves).collect();
         let mut scores = Vec::<f64>::new();
         let fold = |shard: Vec<f64>| {
             scores.extend(shard);
-            (context.report)(used + scores.len(), total, &|| Some(finish(ledger.estimate(&claims))));
+            (context.report)(used + scores.len(), total, &|| {
+                Some(finish(ledger.estimate(&claims)))
+            });
         };
-        pool.map(coalitions.chunks(network.per_shard(game.depth())).map(<[_]>::to_vec), fold).await?;
+        pool.map(coalitions.chunks(network.per_shard(game.depth())).map(<[_]>::to_vec), fold)
+            .await?;
         used += scores.len();
-        claims.into_iter().zip(scores.as_chunks().0).for_each(|(claim, &alone)| ledger.split(claim, alone));
+        claims
+            .into_iter()
+            .zip(scores.as_chunks().0)
+            .for_each(|(claim, &alone)| ledger.split(claim, alone));
     }
     let stopped = match context.budget {
         _ if ledger.queue.is_empty() => Stopped::Exact,

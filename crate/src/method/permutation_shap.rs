@@ -66,9 +66,12 @@ impl Tally for Walks<'_> {
                 let (rising, falling) = walk.split_at(inner);
                 let rising = [&[start], rising, &[self.end]].concat();
                 let falling = [&[self.end], falling, &[start]].concat();
-                values.extend(places.iter().map(|&at| (rising[at + 1] - rising[at] + falling[at] - falling[at + 1]) / 2.0));
+                values.extend(places.iter().map(|&at| {
+                    (rising[at + 1] - rising[at] + falling[at] - falling[at + 1]) / 2.0
+                }));
                 if self.examples.is_empty() {
-                    let kept = |step| places.iter().map(|&place| is_kept(place, step, inner)).collect();
+                    let kept =
+                        |step| places.iter().map(|&place| is_kept(place, step, inner)).collect();
                     let steps = (0..inner).step_by(inner.div_ceil(super::SHOWN_MASKS));
                     self.examples = steps.map(|step| (kept(step), walk[step])).collect();
                 }
@@ -81,14 +84,20 @@ impl Tally for Walks<'_> {
         let (players, references) = (self.game.players.len(), self.starts.len() as f64);
         let errors = self.moments.errors();
         // Every reference is used equally often, so differences between them add no error.
-        let value = |player| self.moments.means.iter().skip(player).step_by(players).sum::<f64>() / references;
-        let error = |player| errors.iter().skip(player).step_by(players).map(|e| e * e).sum::<f64>().sqrt() / references;
+        let value = |player| {
+            self.moments.means.iter().skip(player).step_by(players).sum::<f64>() / references
+        };
+        let error = |player| {
+            errors.iter().skip(player).step_by(players).map(|e| e * e).sum::<f64>().sqrt()
+                / references
+        };
         let estimate = Estimate {
             errors: self.game.by_part((0..players).map(error), 0.0),
             workings: Some(shown_masks(self.game, self.examples.iter().cloned())),
             ..Estimate::of(self.game.by_part((0..players).map(value), 0.0))
         };
-        (self.moments.count > 1).then(|| estimate.against(self.game.description(), mean(&self.starts)))
+        (self.moments.count > 1)
+            .then(|| estimate.against(self.game.description(), mean(&self.starts)))
     }
 }
 
@@ -111,14 +120,20 @@ async fn explain(context: &Context<'_>) -> Result<Estimate> {
         let walks: Places = samples.flat_map(draw).collect();
         let write = |index: usize, out: &mut Vec<f32>| {
             let (walk, step) = (index / steps, index % steps);
-            game.write(|player| (!is_kept(walks[walk][player], step, players - 1)).then_some(walk % depth), out);
+            game.write(
+                |player| (!is_kept(walks[walk][player], step, players - 1)).then_some(walk % depth),
+                out,
+            );
         };
         network.scores(walks.len() * steps, write).await
     };
     let pool = context.run.pool(work).await?;
-    let mut starts = network.scores(depth + 1, |at, out| game.write(|_| (at < depth).then_some(at), out)).await?;
+    let mut starts = network
+        .scores(depth + 1, |at, out| game.write(|_| (at < depth).then_some(at), out))
+        .await?;
     let end = starts.pop().expect("the case is scored last");
-    let mut tally = Walks { game, draw, starts, end, moments: Moments::default(), examples: Vec::new() };
+    let mut tally =
+        Walks { game, draw, starts, end, moments: Moments::default(), examples: Vec::new() };
     let passes = steps * depth;
     let schedule = Schedule {
         fewest: 2 + 7 / depth,

@@ -81,7 +81,8 @@ pub async fn integrate<F: Future<Output = Result<Vec<Reading>>>>(
     let work = |shard: Shard| async move {
         let (mut sums, mut trace): Output = Default::default();
         for batch in shard.chunks(network.batch()) {
-            let readings = read(batch.iter().map(|&((alpha, ..), path)| (path, alpha)).collect()).await?;
+            let readings =
+                read(batch.iter().map(|&((alpha, ..), path)| (path, alpha)).collect()).await?;
             for (&((_, weight, panel), _), reading) in batch.iter().zip(readings) {
                 if sums.last().is_none_or(|last| last.0 != panel) {
                     sums.push((panel, vec![0.0; reading.parts.len()]));
@@ -96,11 +97,22 @@ pub async fn integrate<F: Future<Output = Result<Vec<Reading>>>>(
     let uniform = context.options.choice("rule") == "right-riemann";
     let steps = context.budget.unwrap_or(PANEL_STEPS);
     let rule = match NonZeroUsize::new(steps).filter(|_| !uniform) {
-        Some(steps) => GaussLegendre::new(steps).iter().map(|(x, w)| ((x + 1.0) / 2.0, w / 2.0)).collect(),
+        Some(steps) => {
+            GaussLegendre::new(steps).iter().map(|(x, w)| ((x + 1.0) / 2.0, w / 2.0)).collect()
+        }
         None => (1..=steps).map(|k| (k as f64 / steps as f64, 1.0 / steps as f64)).collect(),
     };
     let expected = context.budget.unwrap_or(7 * PANEL_STEPS);
-    let mut integral = Integral { context, pool, references, rule, panels: vec![], path: vec![], steps_taken: 0, expected };
+    let mut integral = Integral {
+        context,
+        pool,
+        references,
+        rule,
+        panels: vec![],
+        path: vec![],
+        steps_taken: 0,
+        expected,
+    };
     integral.panels = integral.sum(&[[0.0, 1.0]]).await?;
     if context.budget.is_some() {
         return Ok(Estimate { stopped: Stopped::Budget, ..integral.estimate() });
@@ -109,7 +121,8 @@ pub async fn integrate<F: Future<Output = Result<Vec<Reading>>>>(
     loop {
         let (faults, settled) = integral.faults();
         let worst = largest(&faults);
-        let mut halved: Vec<usize> = (0..faults.len()).filter(|&at| uniform || faults[at] >= 0.3 * worst).collect();
+        let mut halved: Vec<usize> =
+            (0..faults.len()).filter(|&at| uniform || faults[at] >= 0.3 * worst).collect();
         let room = cap.saturating_sub(integral.steps_taken) / (2 * PANEL_STEPS);
         if settled || room == 0 || uniform && room < halved.len() {
             let stopped = if settled { Stopped::Precise } else { Stopped::Cap };
@@ -117,7 +130,8 @@ pub async fn integrate<F: Future<Output = Result<Vec<Reading>>>>(
         }
         halved.sort_by(|&a, &b| faults[b].total_cmp(&faults[a]));
         halved.truncate(room);
-        integral.expected = (2 * integral.steps_taken + 2 * PANEL_STEPS * halved.len()).max(expected).min(cap);
+        integral.expected =
+            (2 * integral.steps_taken + 2 * PANEL_STEPS * halved.len()).max(expected).min(cap);
         integral.halve(halved).await?;
     }
 }
@@ -136,16 +150,25 @@ impl Integral<'_> {
         let mut steps: Vec<Step> = Vec::new();
         for (panel, &[from, to]) in spans.iter().enumerate() {
             let length = to - from;
-            steps.extend(self.rule.iter().map(|(at, weight)| (from + at * length, weight * length / paths as f64, panel)));
+            steps.extend(
+                self.rule.iter().map(|(at, weight)| {
+                    (from + at * length, weight * length / paths as f64, panel)
+                }),
+            );
             for end in [from, to] {
                 if self.find(end).is_err() && steps.iter().all(|step| step.0 != end) {
                     steps.push((end, 0.0, panel));
                 }
             }
         }
-        let empty = |&span| Panel { span, parts: vec![0.0; self.context.subject.parts()], moved: f64::INFINITY };
+        let empty = |&span| Panel {
+            span,
+            parts: vec![0.0; self.context.subject.parts()],
+            moved: f64::INFINITY,
+        };
         let mut panels: Vec<Panel> = spans.iter().map(empty).collect();
-        let mut points: Vec<_> = steps.iter().map(|step| PathPoint { alpha: step.0, score: 0.0, slope: 0.0 }).collect();
+        let mut points: Vec<_> =
+            steps.iter().map(|step| PathPoint { alpha: step.0, score: 0.0, slope: 0.0 }).collect();
         let shards = ranges(0..steps.len() * paths, self.context.subject.network.per_shard(2));
         let shards = shards.map(|range| range.map(|at| (steps[at / paths], at % paths)).collect());
         let (mut done, new_steps) = (0, spans.len() * self.rule.len());
@@ -187,17 +210,31 @@ impl Integral<'_> {
 
     /// How far each panel is from good enough, and whether the whole is.
     fn faults(&self) -> (Vec<f64>, bool) {
-        let allowed = (RESIDUAL_SHARE * (self.score_at(1.0) - self.score_at(0.0)).abs()).max(RESIDUAL_FLOOR);
-        let movement = (self.context.options.required("precision") * largest(&self.total())).max(1e-30);
+        let allowed =
+            (RESIDUAL_SHARE * (self.score_at(1.0) - self.score_at(0.0)).abs()).max(RESIDUAL_FLOOR);
+        let movement =
+            (self.context.options.required("precision") * largest(&self.total())).max(1e-30);
         let residual = |panel: &Panel| {
-            self.score_at(panel.span[1]) - self.score_at(panel.span[0]) - panel.parts.iter().sum::<f64>()
+            self.score_at(panel.span[1])
+                - self.score_at(panel.span[0])
+                - panel.parts.iter().sum::<f64>()
         };
-        let residuals: Vec<f64> = self.panels.iter().map(|panel| residual(panel) / allowed).collect();
+        let residuals: Vec<f64> =
+            self.panels.iter().map(|panel| residual(panel) / allowed).collect();
         let moves: Vec<f64> = self.panels.iter().map(|panel| panel.moved / movement).collect();
         let squares = |values: &[f64]| values.iter().map(|value| value * value).sum::<f64>();
         // The squares keep two large residuals from cancelling.
-        let settled = residuals.iter().sum::<f64>().abs() < 1.0 && squares(&residuals) < 1.0 && squares(&moves) < 1.0;
-        (residuals.iter().zip(moves).map(|(residual, moved)| residual.abs().max(moved)).collect(), settled)
+        let settled = residuals.iter().sum::<f64>().abs() < 1.0
+            && squares(&residuals) < 1.0
+            && squares(&moves) < 1.0;
+        (
+            residuals
+                .iter()
+                .zip(moves)
+                .map(|(residual, moved)| residual.abs().max(moved))
+                .collect(),
+            settled,
+        )
     }
 
     fn total(&self) -> Vec<f64> {

@@ -18,7 +18,11 @@ pub fn invert(gram: DMatrix<f64>) -> Option<DMatrix<f64>> {
     let diagonal = gram.diagonal();
     let factor = gram.cholesky()?;
     let pivots = factor.l_dirty().diagonal();
-    pivots.iter().zip(&diagonal).all(|(pivot, whole)| pivot * pivot > 1e-11 * whole).then(|| factor.inverse())
+    pivots
+        .iter()
+        .zip(&diagonal)
+        .all(|(pivot, whole)| pivot * pivot > 1e-11 * whole)
+        .then(|| factor.inverse())
 }
 
 impl Problem {
@@ -26,7 +30,8 @@ impl Problem {
     /// assumes nothing of the residuals, with the correction for leverage (HC2).
     pub fn solve(&self, ridge: &DVector<f64>) -> Option<Fit> {
         let across = self.design.transpose();
-        let mut influence = invert(&across * &self.design + DMatrix::from_diagonal(ridge))? * &across;
+        let mut influence =
+            invert(&across * &self.design + DMatrix::from_diagonal(ridge))? * &across;
         let coefficients = &influence * &self.response;
         let residuals = &self.response - &self.design * &coefficients;
         for (sample, mut column) in influence.column_iter_mut().enumerate() {

@@ -34,8 +34,14 @@ pub const METHOD: Method = Method {
 
 fn settings(model: &Model) -> Vec<Setting> {
     let own = vec![
-        Setting::choice("masks", "Masks", &[("smooth", "Smooth and shifted"), ("blocks", "Blocks")]),
-        Setting::whole("cells", "Cells across", 2, 32).by_default(7.0).help("More cells give a finer map, and need more masks."),
+        Setting::choice(
+            "masks",
+            "Masks",
+            &[("smooth", "Smooth and shifted"), ("blocks", "Blocks")],
+        ),
+        Setting::whole("cells", "Cells across", 2, 32)
+            .by_default(7.0)
+            .help("More cells give a finer map, and need more masks."),
         Setting::number("keep", "Share kept", 0.05, 0.95).by_default(0.5),
         precision(model.kind()),
     ];
@@ -58,7 +64,8 @@ fn mask(context: &Context, sample: usize) -> Vec<f32> {
         (0..size).map(place).collect::<Vec<_>>()
     });
     let mut line = |_| -> Vec<f32> {
-        let points: Vec<f32> = (0..cells + 2).map(|_| f32::from(random.random_bool(keep))).collect();
+        let points: Vec<f32> =
+            (0..cells + 2).map(|_| f32::from(random.random_bool(keep))).collect();
         across.iter().map(|&(at, on)| points[at] + on * (points[at + 1] - points[at])).collect()
     };
     let lines: Vec<Vec<f32>> = (0..cells + 2).map(&mut line).collect();
@@ -91,7 +98,8 @@ impl Tally for Sums<'_> {
                 self.origin = score;
             }
             if sample < SHOWN_MASKS {
-                let kept = self.context.subject.overview(SHOWN_GRID).map(|pixel| mask[pixel].into());
+                let kept =
+                    self.context.subject.overview(SHOWN_GRID).map(|pixel| mask[pixel].into());
                 self.shown.push(MaskSample { kept: kept.collect(), score });
             }
             let f = score - self.origin;
@@ -113,7 +121,13 @@ impl Tally for Sums<'_> {
         };
         let (values, errors) = self.pixels.iter().map(pixel).unzip();
         let workings = Some(Workings::Masks(self.shown.clone()));
-        (self.count > 1.0).then(|| Estimate { values, errors, neutral: self.origin + mean, workings, ..self.labels.clone() })
+        (self.count > 1.0).then(|| Estimate {
+            values,
+            errors,
+            neutral: self.origin + mean,
+            workings,
+            ..self.labels.clone()
+        })
     }
 }
 
@@ -122,9 +136,16 @@ async fn explain(context: &Context<'_>) -> Result<Estimate> {
     let baseline = &subject.baseline()?;
     let work = |samples: Range<usize>| async move {
         let write = |at: usize, out: &mut Vec<f32>| {
-            let pixels = subject.point().as_chunks::<3>().0.iter().zip(baseline.points[0].as_chunks::<3>().0);
+            let pixels = subject
+                .point()
+                .as_chunks::<3>()
+                .0
+                .iter()
+                .zip(baseline.points[0].as_chunks::<3>().0);
             let masked = pixels.zip(mask(context, samples.start + at));
-            out.extend(masked.flat_map(|((own, fill), shown)| [0, 1, 2].map(|c| fill[c] + shown * (own[c] - fill[c]))));
+            out.extend(masked.flat_map(|((own, fill), shown)| {
+                [0, 1, 2].map(|c| fill[c] + shown * (own[c] - fill[c]))
+            }));
         };
         network.scores(samples.len(), write).await
     };
@@ -135,7 +156,14 @@ async fn explain(context: &Context<'_>) -> Result<Estimate> {
         ..Estimate::default()
     };
     let pixels = vec![[0.0; 5]; subject.parts()];
-    let mut sums = Sums { context, labels, origin: 0.0, count: 0.0, total: 0.0, pixels, shown: Vec::new() };
-    let schedule = Schedule { fewest: 2, first: 256, cap: network.affordable(1).min(8192), per_shard: network.per_shard(1), spend: 1 };
+    let mut sums =
+        Sums { context, labels, origin: 0.0, count: 0.0, total: 0.0, pixels, shown: Vec::new() };
+    let schedule = Schedule {
+        fewest: 2,
+        first: 256,
+        cap: network.affordable(1).min(8192),
+        per_shard: network.per_shard(1),
+        spend: 1,
+    };
     context.sampler().sample(&pool, schedule, &mut sums).await
 }

@@ -56,17 +56,26 @@ impl Normal {
             if level <= floor {
                 break;
             }
-            let direction = self.inverse(&active)? * correlations.select_rows(&active).map(f64::signum);
+            let direction =
+                self.inverse(&active)? * correlations.select_rows(&active).map(f64::signum);
             let rates = self.gram.select_columns(&active) * &direction;
             // The path bends where an idle term's correlation catches up, or a coefficient hits 0.
             let joins = (0..size).filter(|term| !active.contains(term)).flat_map(|term| {
-                [1.0, -1.0].map(|side| ((level - side * correlations[term]) / (1.0 - side * rates[term]), term))
+                [1.0, -1.0].map(|side| {
+                    ((level - side * correlations[term]) / (1.0 - side * rates[term]), term)
+                })
             });
-            let leaves = active.iter().zip(&direction).map(|(&term, rate)| (-coefficients[term] / rate, term));
+            let leaves = active
+                .iter()
+                .zip(&direction)
+                .map(|(&term, rate)| (-coefficients[term] / rate, term));
             let bends = joins.chain(leaves).filter(|&(step, _)| step > floor && step < level);
             let bend = bends.min_by(|a, b| a.0.total_cmp(&b.0));
             let step = bend.map_or(level, |(step, _)| step);
-            active.iter().zip(&direction).for_each(|(&term, rate)| coefficients[term] += step * rate);
+            active
+                .iter()
+                .zip(&direction)
+                .for_each(|(&term, rate)| coefficients[term] += step * rate);
             correlations -= rates * step;
             level -= step;
             match bend {

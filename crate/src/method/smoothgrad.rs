@@ -6,7 +6,9 @@
 use rand::Rng;
 use rand_distr::StandardNormal;
 
-use super::{Context, Method, Needs, deeplift, gradient, gradient_shap, input_x_gradient, precision};
+use super::{
+    Context, Method, Needs, deeplift, gradient, gradient_shap, input_x_gradient, precision,
+};
 use crate::Result;
 use crate::job::{Estimate, Stream};
 use crate::model::Model;
@@ -64,7 +66,9 @@ async fn explain(context: &Context<'_>) -> Result<Estimate> {
     let draws = |mut streams: Vec<Stream>| async move {
         let noisy = |random: &mut Stream| -> Vec<f32> {
             let pairs = subject.point().iter().zip(spread);
-            pairs.map(|(x, spread)| x + noise * spread * random.sample::<f32, _>(StandardNormal)).collect()
+            pairs
+                .map(|(x, spread)| x + noise * spread * random.sample::<f32, _>(StandardNormal))
+                .collect()
         };
         let copies: Vec<Vec<f32>> = streams.iter_mut().map(noisy).collect();
         let points: Vec<&[f32]> = copies.iter().map(Vec::as_slice).collect();
@@ -72,10 +76,13 @@ async fn explain(context: &Context<'_>) -> Result<Estimate> {
             ("gradient", _) => gradient::at(subject, &points).await,
             (_, None) => input_x_gradient::at(subject, &points).await,
             ("deeplift" | "deep-shap", Some(references)) => {
-                let drawn: Vec<&[f32]> = streams.iter_mut().map(|random| references.draw(random)).collect();
+                let drawn: Vec<&[f32]> =
+                    streams.iter_mut().map(|random| references.draw(random)).collect();
                 Ok(deeplift::contributions(subject, &points, &drawn, false).await?.1)
             }
-            (_, Some(references)) => gradient_shap::draw(subject, &points, references, &mut streams).await,
+            (_, Some(references)) => {
+                gradient_shap::draw(subject, &points, references, &mut streams).await
+            }
         }
     };
     let labelled = async |estimate| {
@@ -84,7 +91,11 @@ async fn explain(context: &Context<'_>) -> Result<Estimate> {
             _ => (format!("Contribution to the {}", subject.score_name()?), true),
         };
         let reference = references.as_ref().map(|references| references.description.clone());
-        Ok(Estimate { measure: Some((format!("{measure}, under noise"), signed)), reference, ..estimate })
+        Ok(Estimate {
+            measure: Some((format!("{measure}, under noise"), signed)),
+            reference,
+            ..estimate
+        })
     };
     context.average(3, draws, labelled).await
 }

@@ -12,7 +12,13 @@ pub const WORDS: &str = "embeddings.word_embeddings.weight";
 const LAYER_NORM_EPSILON: f32 = 1e-12;
 
 /// The graph is built for a text of one token, so its cost is the cost per token.
-pub fn build(weights: &mut Weights, width: usize, max_tokens: usize, layers: usize, heads: usize) -> Result<Graph> {
+pub fn build(
+    weights: &mut Weights,
+    width: usize,
+    max_tokens: usize,
+    layers: usize,
+    heads: usize,
+) -> Result<Graph> {
     let norm = |weights: &mut Weights, name: &str| -> Result<Op> {
         let gain = weights.take_vector(&format!("{name}.weight"), width)?;
         let shift = weights.take_vector(&format!("{name}.bias"), width)?;
@@ -30,10 +36,12 @@ pub fn build(weights: &mut Weights, width: usize, max_tokens: usize, layers: usi
     graph.then("embeddings", norm(weights, "embeddings.LayerNorm")?)?;
     for index in 0..layers {
         let layer = format!("transformer.layer.{index}");
-        let dense = |weights: &mut Weights, name: &str| weights.take_dense(&format!("{layer}.{name}"));
+        let dense =
+            |weights: &mut Weights, name: &str| weights.take_dense(&format!("{layer}.{name}"));
         let tokens = graph.output();
         let keys = graph.push(&layer, Op::Dense(dense(weights, "attention.k_lin")?), &[tokens])?;
-        let values = graph.push(&layer, Op::Dense(dense(weights, "attention.v_lin")?), &[tokens])?;
+        let values =
+            graph.push(&layer, Op::Dense(dense(weights, "attention.v_lin")?), &[tokens])?;
         let to_queries = dense(weights, "attention.q_lin")?;
         let attend_from = |graph: &mut Graph, from, to_queries| {
             let queries = graph.push(&layer, Op::Dense(to_queries), &[from])?;

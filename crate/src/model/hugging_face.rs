@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::{read_manifest, require_media};
 use crate::schema::{
-    FileEntry, InputSpec, Layer, MANIFEST_FORMAT, Manifest, Network, OutputSpec, TextSpec,
+    FileEntry, InputSpec, Layer, MANIFEST_FILE, MANIFEST_FORMAT, Manifest, Network, OutputSpec,
+    TextSpec,
 };
 use crate::{Error, Result};
 
@@ -53,8 +55,32 @@ pub fn check_config(json: &[u8]) -> Result<()> {
     })
 }
 
-/// `names` are the files in the folder.
-pub fn manifest(id: &str, names: &[String], config: &[u8], tokenizer_config: Option<&[u8]>) -> Result<Manifest> {
+/// The manifest of a folder that holds `names`: its own, or one made from its config.
+pub fn manifest_of_folder(
+    id: &str,
+    names: &[String],
+    read: impl Fn(&str) -> Result<Vec<u8>>,
+) -> Result<Manifest> {
+    let optional =
+        |name: &str| names.iter().any(|present| present == name).then(|| read(name)).transpose();
+    if let Some(json) = optional(MANIFEST_FILE)? {
+        return read_manifest(&json);
+    }
+    let config = optional(CONFIG)?.ok_or_else(|| {
+        Error::model(format!(
+            "{id} has no manifest.json or config.json. Give a model's whole folder."
+        ))
+    })?;
+    require_media()?;
+    manifest(id, names, &config, optional(TOKENIZER_CONFIG)?.as_deref())
+}
+
+fn manifest(
+    id: &str,
+    names: &[String],
+    config: &[u8],
+    tokenizer_config: Option<&[u8]>,
+) -> Result<Manifest> {
     check_config(config)?;
     let config: Config = parse(CONFIG, config)?;
     let tokenizer: TokenizerConfig =

@@ -37,8 +37,14 @@ pub fn read_manifest(json: &[u8]) -> Result<Manifest> {
     Ok(manifest)
 }
 
+pub fn is_weights(name: &str) -> bool {
+    name.ends_with(".safetensors") || name.ends_with(".gguf")
+}
+
 pub(super) fn missing(name: &str) -> Error {
-    Error::model(format!("{name} is missing. It must be in the folder and in the manifest's files."))
+    Error::model(format!(
+        "{name} is missing. It must be in the folder and in the manifest's files."
+    ))
 }
 
 pub struct Loader {
@@ -60,6 +66,10 @@ impl Loader {
         Ok(Self { manifest, weights, files: BTreeMap::new(), weight_hashes: BTreeMap::new() })
     }
 
+    pub fn wants(&self, name: &str) -> bool {
+        self.manifest.files.iter().any(|file| file.name == name)
+    }
+
     /// A file that the manifest does not list is ignored.
     pub fn add(&mut self, name: &str, bytes: Vec<u8>) -> Result<()> {
         let Some(entry) = self.manifest.files.iter().find(|file| file.name == name) else {
@@ -68,7 +78,7 @@ impl Loader {
         if bytes.starts_with(b"version https://git-lfs") {
             return Err(Error::model(format!("{name} is a Git LFS pointer. Run `git lfs pull`.")));
         }
-        let is_weights = name.ends_with(".safetensors") || name.ends_with(".gguf");
+        let is_weights = is_weights(name);
         let hash = (is_weights || entry.sha256.is_some()).then(|| sha256(&bytes));
         if entry.sha256.is_some() && entry.sha256 != hash {
             return Err(Error::model(format!(
@@ -87,7 +97,9 @@ impl Loader {
     pub fn finish(self) -> Result<Model> {
         let Self { manifest, mut weights, files, weight_hashes } = self;
         let mut names = manifest.files.iter().map(|file| &file.name);
-        if let Some(name) = names.find(|&n| !files.contains_key(n) && !weight_hashes.contains_key(n)) {
+        if let Some(name) =
+            names.find(|&n| !files.contains_key(n) && !weight_hashes.contains_key(n))
+        {
             return Err(missing(name));
         }
         let mut hashes: Vec<String> = weight_hashes.into_values().collect();
@@ -107,8 +119,10 @@ impl Loader {
                 require_media()?;
                 let list = files.get(&text.vocabulary).ok_or_else(|| missing(&text.vocabulary))?;
                 hashes.push(sha256(list));
-                let words = Vocabulary::new(text, list, weights.take_embeddings(distilbert::WORDS)?)?;
-                let encoder = distilbert::build(&mut weights, words.width, text.max_tokens, *layers, *heads)?;
+                let words =
+                    Vocabulary::new(text, list, weights.take_embeddings(distilbert::WORDS)?)?;
+                let encoder =
+                    distilbert::build(&mut weights, words.width, text.max_tokens, *layers, *heads)?;
                 vocabulary = Some(words);
                 layers::append(encoder, head, &mut weights)?
             }

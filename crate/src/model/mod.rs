@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 
 use sha2::{Digest, Sha256};
 
-pub use loader::{Loader, read_manifest};
+pub use loader::{Loader, is_weights, read_manifest};
 pub use vocabulary::{Token, Vocabulary};
 
 use crate::graph::Graph;
@@ -85,11 +85,19 @@ impl Model {
     }
 
     /// Parsed on first use: most workers never need it.
-    fn table<'a>(&self, slot: &'a OnceLock<Result<Option<Table>>>, name: Option<&str>) -> Result<Option<&'a Table>> {
+    fn table<'a>(
+        &self,
+        slot: &'a OnceLock<Result<Option<Table>>>,
+        name: Option<&str>,
+    ) -> Result<Option<&'a Table>> {
         let read = |name: &str| {
-            let table = Sheet::open(self.file(name)?, self.fields()).and_then(|s| s.read(self.fields()));
+            let table =
+                Sheet::open(self.file(name)?, self.fields()).and_then(|s| s.read(self.fields()));
             table.map_err(|error| Error::model(error.within(name)))
         };
-        slot.get_or_init(|| name.map(read).transpose()).as_ref().map(Option::as_ref).map_err(Clone::clone)
+        slot.get_or_init(|| name.map(read).transpose())
+            .as_ref()
+            .map(Option::as_ref)
+            .map_err(Clone::clone)
     }
 }

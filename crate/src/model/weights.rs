@@ -31,7 +31,10 @@ impl Stored {
     fn read(name: &str, bytes: &[u8]) -> candle_core::Result<Vec<(String, Self)>> {
         if name.ends_with(".safetensors") {
             let tensors = candle_core::safetensors::load_buffer(bytes, &Device::Cpu)?;
-            return Ok(tensors.into_iter().map(|(name, tensor)| (name, Self::Plain(tensor))).collect());
+            return Ok(tensors
+                .into_iter()
+                .map(|(name, tensor)| (name, Self::Plain(tensor)))
+                .collect());
         }
         require_media().map_err(candle_core::Error::wrap)?;
         let mut file = Cursor::new(bytes);
@@ -98,7 +101,9 @@ impl Weights {
         if floats(&tensor).iter().fold(true, |finite, value| finite & value.is_finite()) {
             Ok(tensor)
         } else {
-            Err(Error::model(format!("{name} holds NaN or infinity. Its training probably diverged.")))
+            Err(Error::model(format!(
+                "{name} holds NaN or infinity. Its training probably diverged."
+            )))
         }
     }
 
@@ -129,7 +134,8 @@ impl Weights {
         let channels = depth.div_ceil(pixels);
         let place = |input: usize| (input % channels * pixels + input / channels).min(depth - 1);
         let places: Vec<usize> = (0..depth).map(place).collect();
-        let packed = Packed::new(depth, width, |input, output| values[output * depth + places[input]]);
+        let packed =
+            Packed::new(depth, width, |input, output| values[output * depth + places[input]]);
         Ok(Linear::new(packed, self.take_bias(layer, width)?))
     }
 
@@ -148,7 +154,8 @@ impl Weights {
             values[(output * channels + row % channels) * area + row / channels] * scale[output]
         });
         let bias = self.take_bias(layer, outputs)?;
-        let bias = (0..outputs).map(|output| bias[output] * scale[output] + shift[output]).collect();
+        let bias =
+            (0..outputs).map(|output| bias[output] * scale[output] + shift[output]).collect();
         Ok((Linear::new(packed, bias), Window { height, width, stride, padding }))
     }
 }

@@ -5,12 +5,20 @@ use crate::{Error, Result};
 
 impl Setting {
     fn new(key: &str, label: &str, kind: SettingKind, default: Value) -> Self {
-        Self { key: key.into(), label: label.into(), help: String::new(), kind, default, only_with: None }
+        Self {
+            key: key.into(),
+            label: label.into(),
+            help: String::new(),
+            kind,
+            default,
+            only_with: None,
+        }
     }
 
     /// `choices` are values with their labels. The first is the default.
     pub fn choice(key: &str, label: &str, choices: &[(&str, &str)]) -> Self {
-        let choice = |&(value, label): &(&str, &str)| Choice { value: value.into(), label: label.into() };
+        let choice =
+            |&(value, label): &(&str, &str)| Choice { value: value.into(), label: label.into() };
         let default = choices.first().map_or(Value::Missing, |first| first.0.into());
         Self::new(key, label, SettingKind::Choice(choices.iter().map(choice).collect()), default)
     }
@@ -20,7 +28,12 @@ impl Setting {
     }
 
     pub fn whole(key: &str, label: &str, min: usize, max: usize) -> Self {
-        Self::new(key, label, SettingKind::Whole { min: min as f64, max: max as f64 }, Value::Missing)
+        Self::new(
+            key,
+            label,
+            SettingKind::Whole { min: min as f64, max: max as f64 },
+            Value::Missing,
+        )
     }
 
     pub fn number(key: &str, label: &str, min: f64, max: f64) -> Self {
@@ -72,7 +85,9 @@ impl Setting {
             SettingKind::Number { min, max } => within(*min, *max).map(Value::Number),
             SettingKind::List if matches!(given, Value::List(_)) => Some(given.clone()),
             SettingKind::List if text.starts_with('[') => serde_json::from_str(&text).ok(),
-            SettingKind::List => Some(Value::List(text.split(',').map(|v| v.trim().into()).collect())),
+            SettingKind::List => {
+                Some(Value::List(text.split(',').map(|v| v.trim().into()).collect()))
+            }
         }
     }
 }
@@ -83,10 +98,13 @@ pub struct Options(pub Settings);
 
 impl Options {
     pub fn check(owner: &str, described: &[Setting], given: &Settings) -> Result<Self> {
-        if let Some(key) = given.keys().find(|&key| described.iter().all(|known| known.key != *key)) {
+        if let Some(key) = given.keys().find(|&key| described.iter().all(|known| known.key != *key))
+        {
             let keys: Vec<&str> = described.iter().map(|known| &known.key[..]).collect();
             let keys = if keys.is_empty() { "none".into() } else { keys.join(", ") };
-            return Err(Error::input(format!("{owner} has no setting {key} here. It has: {keys}.")));
+            return Err(Error::input(format!(
+                "{owner} has no setting {key} here. It has: {keys}."
+            )));
         }
         let mut options = Self::default();
         for setting in described {
@@ -101,7 +119,9 @@ impl Options {
                 Some((other, values)) if !values.iter().any(|v| v == options.choice(other)) => {
                     if value != setting.default {
                         let values = values.join(" or ");
-                        return Err(Error::input(format!("{key} applies only with {other}={values}.")));
+                        return Err(Error::input(format!(
+                            "{key} applies only with {other}={values}."
+                        )));
                     }
                 }
                 _ => drop(options.0.insert(key.clone(), value)),

@@ -47,7 +47,11 @@ impl<'a> Subject<'a> {
 }
 
 impl<'a> Game<'a> {
-    fn new(subject: &'a Subject<'a>, references: Option<References>, plays: impl Fn(usize) -> bool) -> Self {
+    fn new(
+        subject: &'a Subject<'a>,
+        references: Option<References>,
+        plays: impl Fn(usize) -> bool,
+    ) -> Self {
         let players: Vec<usize> = (0..subject.parts()).filter(|&part| plays(part)).collect();
         let player = |owner: &Option<u32>| players.binary_search(&((*owner)? as usize)).ok();
         let player_of_cell = subject.layout.owners.iter().map(player).collect();
@@ -76,7 +80,8 @@ impl<'a> Game<'a> {
         let (own, cell) = (self.subject.point(), self.subject.cell());
         let references = self.references.as_ref().map_or(&[][..], |references| &references.points);
         for (index, player) in self.player_of_cell.iter().enumerate() {
-            let source = player.and_then(&pick).map_or(Some(own), |at| references.get(at).map(|r| &r[..]));
+            let source =
+                player.and_then(&pick).map_or(Some(own), |at| references.get(at).map(|r| &r[..]));
             match source {
                 Some(source) if cell == 1 => out.push(source[index]),
                 Some(source) => out.extend_from_slice(&source[index * cell..][..cell]),
@@ -87,13 +92,20 @@ impl<'a> Game<'a> {
 
     /// The mean score of each coalition over the references. A repeated one is scored once.
     pub async fn scores(&self, coalitions: &[Coalition]) -> Result<Vec<f64>> {
-        self.remembered.replace_with(|known| if known.len() < MAX_REMEMBERED { std::mem::take(known) } else { BTreeMap::new() });
-        let unknown = coalitions.iter().filter(|&kept| !self.remembered.borrow().contains_key(kept));
+        self.remembered.replace_with(|known| {
+            if known.len() < MAX_REMEMBERED { std::mem::take(known) } else { BTreeMap::new() }
+        });
+        let unknown =
+            coalitions.iter().filter(|&kept| !self.remembered.borrow().contains_key(kept));
         // Only texts of one length can share a pass.
         let mut by_length: BTreeMap<usize, Vec<&Coalition>> = BTreeMap::new();
         for kept in unknown.collect::<BTreeSet<_>>() {
             let stays = |player: &&Option<usize>| player.is_none_or(|player| kept[player]);
-            let length = if self.references.is_some() { 0 } else { self.player_of_cell.iter().filter(stays).count() };
+            let length = if self.references.is_some() {
+                0
+            } else {
+                self.player_of_cell.iter().filter(stays).count()
+            };
             by_length.entry(length).or_default().push(kept);
         }
         let depth = self.depth();

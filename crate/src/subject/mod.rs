@@ -51,6 +51,20 @@ impl Case {
         let tokens = if let Self::Text(text) = self { text.len() } else { 1 };
         Network::new(model, objective, tokens)
     }
+
+    pub fn cut_note(&self) -> Option<String> {
+        if let Self::Text(text) = self { text.cut_note() } else { None }
+    }
+}
+
+/// Neighbouring cases of one size share a pass.
+pub async fn score_cases(model: &Model, objective: Objective, cases: &[Case]) -> Result<Vec<f64>> {
+    let mut scores = Vec::new();
+    for alike in cases.chunk_by(|a, b| a.point().len() == b.point().len()) {
+        let network = alike[0].network(model, Some(objective));
+        scores.extend(network.scores(alike.len(), |at, out| out.extend(alike[at].point())).await?);
+    }
+    Ok(scores)
 }
 
 /// What a case is compared with.
@@ -88,7 +102,12 @@ pub struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     /// `options` are those that [`settings`] describes.
-    pub fn new(model: &'a Model, case: Case, objective: Option<Objective>, options: &'a Options) -> Result<Self> {
+    pub fn new(
+        model: &'a Model,
+        case: Case,
+        objective: Option<Objective>,
+        options: &'a Options,
+    ) -> Result<Self> {
         let layout = match &case {
             Case::Row(row) => row.layout(model.fields(), options)?,
             Case::Picture(picture) => regions::layout(picture, options),
@@ -108,7 +127,11 @@ impl<'a> Subject<'a> {
 
     /// The number of values in an explanation.
     pub fn parts(&self) -> usize {
-        if self.layout.parts.is_empty() { self.layout.owners.len() } else { self.layout.parts.len() }
+        if self.layout.parts.is_empty() {
+            self.layout.owners.len()
+        } else {
+            self.layout.parts.len()
+        }
     }
 
     /// Width and height, where the cells lie in a plane.
@@ -144,14 +167,16 @@ impl<'a> Subject<'a> {
 
     /// Σ (`point` − `reference`) × `multipliers` over each part.
     pub fn credit(&self, point: &[f32], reference: &[f32], multipliers: &[f32]) -> Vec<f64> {
-        let mut terms = point.iter().zip(reference).zip(multipliers).map(|((x, from), by)| (x - from) * by);
+        let mut terms =
+            point.iter().zip(reference).zip(multipliers).map(|((x, from), by)| (x - from) * by);
         let cell = self.cell();
         self.gather(std::iter::repeat_with(|| terms.by_ref().take(cell).map(f64::from).sum()))
     }
 
     /// A gradient as one number per part.
     pub fn slopes(&self, gradient: &[f32]) -> Vec<f64> {
-        let cells = gradient.chunks_exact(self.cell()).map(|cell| cell.iter().map(|&g| f64::from(g)));
+        let cells =
+            gradient.chunks_exact(self.cell()).map(|cell| cell.iter().map(|&g| f64::from(g)));
         match &self.case {
             Case::Row(row) => {
                 let live = row.live_inputs(self.model.fields());
@@ -202,7 +227,8 @@ impl<'a> Subject<'a> {
             return Ok(own);
         }
         let names = settings::baselines(self.model.kind());
-        let all: Vec<_> = names.iter().map(|(name, _)| self.named_baseline(name)).collect::<Result<_>>()?;
+        let all: Vec<_> =
+            names.iter().map(|(name, _)| self.named_baseline(name)).collect::<Result<_>>()?;
         let descriptions: Vec<&str> = all.iter().map(|one| &one.description[..]).collect();
         Ok(References {
             points: Rc::new(all.iter().map(|one| one.points[0].clone()).collect()),
@@ -220,13 +246,12 @@ impl<'a> Subject<'a> {
     }
 
     /// Names `values`, and draws them as a map where the case is an image. `errors` may be empty.
-    pub fn present(&self, values: Vec<f64>, errors: Vec<f64>) -> Explanation {
+    pub fn present(&self, values: Vec<f64>, errors: Vec<f64>, explanation: &mut Explanation) {
         let mut parts = self.layout.parts.clone();
         for (at, part) in parts.iter_mut().enumerate() {
             // Adding zero turns −0 into 0.
             (part.attribution, part.error) = (values[at] + 0.0, errors.get(at).copied());
         }
-        let mut explanation = Explanation::default();
         match &self.case {
             Case::Row(_) => {}
             Case::Picture(picture) => {
@@ -244,7 +269,7 @@ impl<'a> Subject<'a> {
                 explanation.notes.extend(text.cut_note());
             }
         }
-        Explanation { parts, ..explanation }
+        explanation.parts = parts;
     }
 
     /// `values` added up by phrase, where the parts are smaller than phrases.
@@ -253,7 +278,10 @@ impl<'a> Subject<'a> {
         let mut phrases = text.layout("phrase").parts;
         for (part, value) in self.layout.parts.iter().zip(values) {
             let holds = |phrase: &&mut Part| {
-                phrase.span.zip(part.span).is_some_and(|([from, to], [at, _])| (from..to).contains(&at))
+                phrase
+                    .span
+                    .zip(part.span)
+                    .is_some_and(|([from, to], [at, _])| (from..to).contains(&at))
             };
             phrases.iter_mut().filter(holds).for_each(|phrase| phrase.attribution += value);
         }

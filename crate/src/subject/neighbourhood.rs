@@ -29,8 +29,12 @@ impl<'a> Subject<'a> {
     pub fn neighbourhood(&'a self) -> Result<Neighbourhood<'a>> {
         let game = if let Case::Text(_) = self.case { self.deletion_game() } else { self.game()? };
         let term = |&part: &usize| match &self.case {
-            Case::Row(row) => field_term(row, &self.model.fields()[part], part, self.options.choice("discretise")),
-            _ => Ok(Term { name: self.layout.parts[part].name.clone(), own: 1.0, others: vec![0.0] }),
+            Case::Row(row) => {
+                field_term(row, &self.model.fields()[part], part, self.options.choice("discretise"))
+            }
+            _ => {
+                Ok(Term { name: self.layout.parts[part].name.clone(), own: 1.0, others: vec![0.0] })
+            }
         };
         Ok(Neighbourhood { terms: game.players.iter().map(term).collect::<Result<_>>()?, game })
     }
@@ -55,9 +59,14 @@ fn field_term(row: &Row, field: &Field, at: usize, discretise: &str) -> Result<T
         "decile" => 10,
         _ => {
             let (centre, spread) = (mean(&present), standard_deviation(&present));
-            let standard = |value: f64| if value.is_nan() { 0.0 } else { (value - centre) / spread };
+            let standard =
+                |value: f64| if value.is_nan() { 0.0 } else { (value - centre) / spread };
             let others = column.iter().map(|&value| standard(value)).collect();
-            return Ok(Term { name: format!("{label}, per standard deviation"), own: standard(own), others });
+            return Ok(Term {
+                name: format!("{label}, per standard deviation"),
+                own: standard(own),
+                others,
+            });
         }
     };
     // An edge at either end would make a bin that no sample can fall in, or one that holds all.
@@ -67,11 +76,16 @@ fn field_term(row: &Row, field: &Field, at: usize, discretise: &str) -> Result<T
     if edges.is_empty() {
         edges.extend(present.iter().rfind(|&&value| value < top));
     }
-    let (low, high) = (edges.iter().rfind(|&&edge| edge < own), edges.iter().find(|&&edge| edge >= own));
+    let (low, high) =
+        (edges.iter().rfind(|&&edge| edge < own), edges.iter().find(|&&edge| edge >= own));
     let amount = |edge: &f64| format_amount(field.unit.as_deref(), *edge, 4);
-    let bounds = [low.map(|edge| format!("over {}", amount(edge))), high.map(|edge| format!("up to {}", amount(edge)))];
+    let bounds = [
+        low.map(|edge| format!("over {}", amount(edge))),
+        high.map(|edge| format!("up to {}", amount(edge))),
+    ];
     let name = format!("{label}: {}", bounds.into_iter().flatten().collect::<Vec<_>>().join(", "));
-    let inside = |value| low.is_none_or(|&low| value > low) && high.is_none_or(|&high| value <= high);
+    let inside =
+        |value| low.is_none_or(|&low| value > low) && high.is_none_or(|&high| value <= high);
     Ok(matching(name, &inside))
 }
 
@@ -92,7 +106,9 @@ impl Neighbourhood<'_> {
                 let rows = self.game.depth() as u32;
                 (0..players).map(|_| Some(random.random_range(0..rows) as usize)).collect()
             }
-            Case::Picture(_) => (0..players).map(|_| random.random::<bool>().then_some(0)).collect(),
+            Case::Picture(_) => {
+                (0..players).map(|_| random.random::<bool>().then_some(0)).collect()
+            }
             Case::Text(_) => {
                 let (mut neighbour, deleted) = (self.centre(), random.random_range(1..=players));
                 let chosen = index::sample(random, players as usize, deleted as usize);
@@ -103,7 +119,8 @@ impl Neighbourhood<'_> {
     }
 
     pub fn terms(&self, neighbour: &Neighbour) -> Vec<f64> {
-        let value = |(term, pick): (&Term, &Option<usize>)| pick.map_or(term.own, |at| term.others[at]);
+        let value =
+            |(term, pick): (&Term, &Option<usize>)| pick.map_or(term.own, |at| term.others[at]);
         self.terms.iter().zip(neighbour).map(value).collect()
     }
 
@@ -112,7 +129,8 @@ impl Neighbourhood<'_> {
         let cosine = || 1.0 - mean(terms).sqrt();
         match self.game.subject.case {
             Case::Row(_) => {
-                let squares = self.terms.iter().zip(terms).map(|(term, value)| (value - term.own).powi(2));
+                let squares =
+                    self.terms.iter().zip(terms).map(|(term, value)| (value - term.own).powi(2));
                 (squares.sum::<f64>().sqrt(), 0.75 * (self.game.subject.parts() as f64).sqrt())
             }
             Case::Picture(_) => (cosine(), 0.25),
@@ -122,7 +140,9 @@ impl Neighbourhood<'_> {
 
     pub async fn scores(&self, neighbours: &[Neighbour]) -> Result<Vec<f64>> {
         if self.game.depth() > 1 {
-            let write = |at: usize, out: &mut Vec<f32>| self.game.write(|player| neighbours[at][player], out);
+            let write = |at: usize, out: &mut Vec<f32>| {
+                self.game.write(|player| neighbours[at][player], out)
+            };
             return self.game.subject.network.scores(neighbours.len(), write).await;
         }
         let kept = |neighbour: &Neighbour| neighbour.iter().map(Option::is_none).collect();

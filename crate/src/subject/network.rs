@@ -41,7 +41,9 @@ impl<'a> Network<'a> {
 
     pub fn objective(&self) -> Result<Objective> {
         self.objective.ok_or_else(|| {
-            Error::unsupported("This model has no classifier, so no score. Use attention or rollout.")
+            Error::unsupported(
+                "This model has no classifier, so no score. Use attention or rollout.",
+            )
         })
     }
 
@@ -74,7 +76,11 @@ impl<'a> Network<'a> {
     }
 
     /// The scores of `count` points. `write` appends the point with a given index.
-    pub async fn scores(&self, count: usize, mut write: impl FnMut(usize, &mut Vec<f32>)) -> Result<Vec<f64>> {
+    pub async fn scores(
+        &self,
+        count: usize,
+        mut write: impl FnMut(usize, &mut Vec<f32>),
+    ) -> Result<Vec<f64>> {
         let objective = self.objective()?;
         let mut scores = Vec::with_capacity(count);
         for first in (0..count).step_by(self.batch) {
@@ -82,7 +88,9 @@ impl<'a> Network<'a> {
             let mut points = Vec::with_capacity(size * self.shape.iter().product::<usize>());
             (first..first + size).for_each(|index| write(index, &mut points));
             let outputs = self.outputs(points).await?;
-            scores.extend(outputs.chunks_exact(outputs.len() / size).map(|case| objective.score(case)));
+            scores.extend(
+                outputs.chunks_exact(outputs.len() / size).map(|case| objective.score(case)),
+            );
         }
         Ok(scores)
     }
@@ -99,7 +107,12 @@ impl<'a> Network<'a> {
     }
 
     /// Each case's score, and what its gradient or multipliers are at each of `taps`.
-    pub async fn pull_back(&self, tape: &Tape, rule: Rule<'_>, taps: &[NodeId]) -> Result<(Vec<f64>, Vec<Vec<f32>>)> {
+    pub async fn pull_back(
+        &self,
+        tape: &Tape,
+        rule: Rule<'_>,
+        taps: &[NodeId],
+    ) -> Result<(Vec<f64>, Vec<Vec<f32>>)> {
         let (objective, output) = (self.objective()?, self.graph.output());
         let other = match rule {
             Rule::Rescale(other) | Rule::RevealCancel(other) => other,
@@ -110,7 +123,9 @@ impl<'a> Network<'a> {
         let cases = outputs.chunks_exact(width).zip(others.chunks_exact(width));
         let seed = match rule {
             // All relevance starts on the target's logit.
-            Rule::Relevance => (0..width).map(|at| f32::from(width == 1 || at == objective.target)).collect(),
+            Rule::Relevance => {
+                (0..width).map(|at| f32::from(width == 1 || at == objective.target)).collect()
+            }
             _ => cases.flat_map(|(case, other)| objective.seed(case, other)).collect(),
         };
         let scores = outputs.chunks_exact(width).map(|case| objective.score(case)).collect();

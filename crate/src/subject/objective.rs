@@ -18,7 +18,8 @@ pub struct Objective {
 /// One logit per class.
 fn logits(outputs: &[f32], offset: f64) -> Vec<f64> {
     let implied = (outputs.len() == 1).then_some(0.0);
-    let mut logits: Vec<f64> = implied.into_iter().chain(outputs.iter().map(|&z| z.into())).collect();
+    let mut logits: Vec<f64> =
+        implied.into_iter().chain(outputs.iter().map(|&z| z.into())).collect();
     *logits.last_mut().expect("a network has an output") += offset;
     logits
 }
@@ -30,18 +31,25 @@ fn probabilities(outputs: &[f32], offset: f64) -> Vec<f64> {
     logits.iter().map(|logit| (logit - peak).exp() / total).collect()
 }
 
-/// The `count` likeliest classes, likeliest first.
-pub fn likeliest(spec: &OutputSpec, outputs: &[f32], count: usize) -> Vec<ClassProbability> {
-    let mut ranked: Vec<_> = spec.classes.iter().zip(probabilities(outputs, spec.logit_offset)).collect();
+/// The five likeliest classes, likeliest first.
+pub fn likeliest(spec: &OutputSpec, outputs: &[f32]) -> Vec<ClassProbability> {
+    let mut ranked: Vec<_> =
+        spec.classes.iter().zip(probabilities(outputs, spec.logit_offset)).collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let named = |(name, probability): (&String, f64)| ClassProbability { name: name.clone(), probability };
-    ranked.into_iter().take(count).map(named).collect()
+    let named =
+        |(name, probability): (&String, f64)| ClassProbability { name: name.clone(), probability };
+    ranked.into_iter().take(5).map(named).collect()
 }
 
 impl Objective {
     /// Without a `target`: the adverse class, else class 1 of two, else the class predicted by
     /// `outputs`. None for an encoder without a classifier.
-    pub fn choose(model: &Model, target: Option<&Value>, scale: Scale, outputs: &[f32]) -> Result<Option<Self>> {
+    pub fn choose(
+        model: &Model,
+        target: Option<&Value>,
+        scale: Scale,
+        outputs: &[f32],
+    ) -> Result<Option<Self>> {
         let spec = &model.manifest.output;
         let classes = &spec.classes;
         if classes.is_empty() {
@@ -57,7 +65,11 @@ impl Objective {
                 let index = text.parse().ok().filter(|&index: &usize| index < classes.len());
                 // Text is first a name, since classes can be called "1" and "2".
                 let by_name = named(&text);
-                let found = if matches!(target, Value::Text(_)) { by_name.or(index) } else { index.or(by_name) };
+                let found = if matches!(target, Value::Text(_)) {
+                    by_name.or(index)
+                } else {
+                    index.or(by_name)
+                };
                 found.ok_or_else(|| {
                     Error::input(format!(
                         "The model has no class \"{target}\". Give an index from 0 to {}, or a name \
@@ -72,7 +84,10 @@ impl Objective {
                 None if classes.len() == 2 => 1,
                 None => {
                     let logits = logits(outputs, spec.logit_offset);
-                    (0..logits.len()).rev().max_by(|&a, &b| logits[a].total_cmp(&logits[b])).unwrap_or(0)
+                    (0..logits.len())
+                        .rev()
+                        .max_by(|&a, &b| logits[a].total_cmp(&logits[b]))
+                        .unwrap_or(0)
                 }
             },
         };
@@ -81,6 +96,13 @@ impl Objective {
 
     pub fn class(self, model: &Model) -> &str {
         &model.manifest.output.classes[self.target]
+    }
+
+    /// As a request names it: by name, unless an earlier class has the same one.
+    pub fn as_target(self, model: &Model) -> Value {
+        let name = self.class(model);
+        let taken = model.manifest.output.classes[..self.target].iter().any(|class| class == name);
+        if taken { Value::Number(self.target as f64) } else { name.into() }
     }
 
     /// Such as "log-odds of default".
@@ -128,7 +150,8 @@ impl Objective {
         let against_rest = || (0..classes).map(|class| -f32::from(class != self.target));
         let mut seed: Vec<f32> = match self.scale {
             Scale::Probability => {
-                let narrow = |of| logits(of, self.offset).iter().map(|&z| z as f32).collect::<Vec<_>>();
+                let narrow =
+                    |of| logits(of, self.offset).iter().map(|&z| z as f32).collect::<Vec<_>>();
                 let means = logarithmic_means(&narrow(outputs), &narrow(other), classes);
                 softmax_backward(&against_rest().collect::<Vec<_>>(), &means, classes)
             }

@@ -27,7 +27,9 @@ fn unreadable(error: impl Into<ImageError>) -> Error {
         ImageError::Unsupported(_) => {
             Error::input("This is not a PNG, JPEG or WebP image. Save it as one of those.")
         }
-        error => Error::input(format!("The image is damaged or cut short ({error}). Save it again.")),
+        error => {
+            Error::input(format!("The image is damaged or cut short ({error}). Save it again."))
+        }
     }
 }
 
@@ -35,7 +37,8 @@ fn upright(file: &[u8]) -> Result<DynamicImage> {
     if file.get(4..8) == Some(b"ftyp") {
         return Err(Error::input("This is a HEIC or AVIF file. Save it as JPEG and try again."));
     }
-    let mut reader = ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(unreadable)?;
+    let mut reader =
+        ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(unreadable)?;
     reader.no_limits();
     let mut decoder = reader.into_decoder().map_err(unreadable)?;
     let (width, height) = decoder.dimensions();
@@ -87,7 +90,10 @@ impl Picture {
         let InputSpec::Image(spec) = &model.manifest.input else { unreachable!("an image model") };
         let read = |name: &String| Ok(Self::read(spec, model.file(name)?)?.point);
         let points: Vec<_> = spec.background.iter().map(read).collect::<Result<_>>()?;
-        Ok(References { description: format!("{} background images", points.len()), points: Rc::new(points) })
+        Ok(References {
+            description: format!("{} background images", points.len()),
+            points: Rc::new(points),
+        })
     }
 
     pub(super) fn baseline(&self, name: &str) -> References {
@@ -111,14 +117,17 @@ impl Picture {
         let [width, height] = self.size;
         let sigma = width.max(height) as f64 / 16.0;
         let radius = (3.0 * sigma).ceil() as isize;
-        let taps: Vec<f64> = (-radius..=radius).map(|at| (-0.5 * (at as f64 / sigma).powi(2)).exp()).collect();
+        let taps: Vec<f64> =
+            (-radius..=radius).map(|at| (-0.5 * (at as f64 / sigma).powi(2)).exp()).collect();
         let total: f64 = taps.iter().sum();
         let along = |values: &[f32], stride: usize, length: usize| -> Vec<f32> {
             let blur = |at: usize| {
                 let place = at / stride % length;
                 let line = &values[at - place * stride..];
-                let value = |offset| line[place.saturating_add_signed(offset).min(length - 1) * stride];
-                let terms = (-radius..).zip(&taps).map(|(offset, tap)| tap * f64::from(value(offset)));
+                let value =
+                    |offset| line[place.saturating_add_signed(offset).min(length - 1) * stride];
+                let terms =
+                    (-radius..).zip(&taps).map(|(offset, tap)| tap * f64::from(value(offset)));
                 (terms.sum::<f64>() / total) as f32
             };
             (0..values.len()).map(blur).collect()

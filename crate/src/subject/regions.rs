@@ -10,7 +10,10 @@ const ITERATIONS: usize = 10;
 pub(super) fn layout(picture: &Picture, options: &Options) -> Layout {
     let [width, height] = picture.size;
     let Some(regions) = options.whole("regions") else {
-        return Layout { owners: (0..(width * height) as u32).map(Some).collect(), parts: Vec::new() };
+        return Layout {
+            owners: (0..(width * height) as u32).map(Some).collect(),
+            parts: Vec::new(),
+        };
     };
     let side = ((regions as f64).sqrt().round() as usize).max(2);
     let (across, down) = (side.min(width), side.min(height));
@@ -39,11 +42,16 @@ fn lab(rgb: &[f32]) -> [f32; 3] {
         level if level <= 0.04045 => level / 12.92,
         level => ((level + 0.055) / 1.055).powf(2.4),
     });
-    let rows = [[0.433_95, 0.376_21, 0.189_84], [0.212_67, 0.715_15, 0.072_18], [0.017_76, 0.109_47, 0.872_77]];
-    let [x, y, z] = rows.map(|row: [f64; 3]| match row.iter().zip(linear).map(|(a, b)| a * b).sum::<f64>() {
-        share if share > 0.008_856 => share.cbrt(),
-        share => 7.787 * share + 16.0 / 116.0,
-    });
+    let rows = [
+        [0.433_95, 0.376_21, 0.189_84],
+        [0.212_67, 0.715_15, 0.072_18],
+        [0.017_76, 0.109_47, 0.872_77],
+    ];
+    let [x, y, z] =
+        rows.map(|row: [f64; 3]| match row.iter().zip(linear).map(|(a, b)| a * b).sum::<f64>() {
+            share if share > 0.008_856 => share.cbrt(),
+            share => 7.787 * share + 16.0 / 116.0,
+        });
     [116.0 * y - 16.0, 500.0 * (x - y), 200.0 * (y - z)].map(|value| value as f32)
 }
 
@@ -59,7 +67,11 @@ pub(super) fn features(picture: &Picture, regions: usize) -> Vec<[f32; 5]> {
 }
 
 /// The mean feature of each label; NaN for a label without pixels.
-pub(super) fn centres(features: &[[f32; 5]], labels: impl Iterator<Item = usize>, count: usize) -> Vec<[f32; 5]> {
+pub(super) fn centres(
+    features: &[[f32; 5]],
+    labels: impl Iterator<Item = usize>,
+    count: usize,
+) -> Vec<[f32; 5]> {
     let mut sums = vec![([0.0; 5], 0.0); count];
     for (feature, label) in features.iter().zip(labels) {
         sums[label].0.iter_mut().zip(feature).for_each(|(sum, value)| *sum += value);
@@ -83,8 +95,11 @@ fn cluster(picture: &Picture, mut labels: Vec<usize>, count: usize) -> Vec<usize
     };
     for _ in 0..ITERATIONS {
         let mut nearest = vec![f32::INFINITY; labels.len()];
-        for (label, centre) in centres(&features, labels.iter().copied(), count).iter().enumerate() {
-            for at in near(centre[4], height).flat_map(|y| near(centre[3], width).map(move |x| y * width + x)) {
+        for (label, centre) in centres(&features, labels.iter().copied(), count).iter().enumerate()
+        {
+            for at in near(centre[4], height)
+                .flat_map(|y| near(centre[3], width).map(move |x| y * width + x))
+            {
                 let distance = squared_distance(&features[at], centre);
                 if distance < nearest[at] {
                     (nearest[at], labels[at]) = (distance, label);
@@ -100,9 +115,14 @@ fn cluster(picture: &Picture, mut labels: Vec<usize>, count: usize) -> Vec<usize
 fn connected(clusters: &[usize], [width, height]: [usize; 2], count: usize) -> Vec<usize> {
     let neighbours = |at: usize| {
         let (x, y) = (at % width, at / width);
-        [(x > 0).then(|| at - 1), (x + 1 < width).then_some(at + 1), (y > 0).then(|| at - width), (y + 1 < height).then_some(at + width)]
-            .into_iter()
-            .flatten()
+        [
+            (x > 0).then(|| at - 1),
+            (x + 1 < width).then_some(at + 1),
+            (y > 0).then(|| at - width),
+            (y + 1 < height).then_some(at + width),
+        ]
+        .into_iter()
+        .flatten()
     };
     // Spreads from `reached` to each neighbour that `claim` takes, breadth first.
     let spread = |mut reached: Vec<usize>, claim: &mut dyn FnMut(usize, usize) -> bool| {

@@ -30,7 +30,8 @@ impl Background {
     }
 
     fn per_input(&self, statistic: impl Fn(&[f64]) -> f64) -> Vec<f32> {
-        let column = |input: usize| self.points.iter().map(|p| p[input].into()).collect::<Vec<f64>>();
+        let column =
+            |input: usize| self.points.iter().map(|p| p[input].into()).collect::<Vec<f64>>();
         (0..self.points[0].len()).map(|input| statistic(&column(input)) as f32).collect()
     }
 
@@ -105,7 +106,8 @@ impl Row {
         for (at, (field, &raw)) in fields.iter().zip(&self.raw).enumerate() {
             let value = shown_value(field, raw);
             let (name, label, display) = (&field.name, &field.label, field.display(&value));
-            let fellow = groups[at].and_then(|_| groups[..at].iter().position(|g| *g == groups[at]));
+            let fellow =
+                groups[at].and_then(|_| groups[..at].iter().position(|g| *g == groups[at]));
             part_of.push(fellow.map_or(parts.len(), |fellow| part_of[fellow]));
             owners.extend(std::iter::repeat_n(Some(part_of[at] as u32), field_width(field)));
             if let Some(part) = parts.get_mut(part_of[at]) {
@@ -132,7 +134,10 @@ fn group_of_each(fields: &[Field], groups: &[Value]) -> Result<Vec<Option<usize>
             return Err(Error::input("groups must be lists of names, such as [[\"A\",\"B\"]]."));
         };
         for name in names {
-            if group_of[crate::table::find_field(fields, &name.to_string())?].replace(index).is_some() {
+            if group_of[crate::table::find_field(fields, &name.to_string())?]
+                .replace(index)
+                .is_some()
+            {
                 return Err(Error::input(format!("{name} is in two groups. Keep it in one.")));
             }
         }

@@ -30,7 +30,9 @@ pub fn text_outputs(model: &Model, text: &str) -> Result<Vec<f32>> {
 fn spec(model: &Model) -> Result<&TextSpec> {
     match &model.manifest.input {
         InputSpec::Text(spec) => Ok(spec),
-        other => Err(Error::input(format!("This model reads {}, not text.", other.kind().plural()))),
+        other => {
+            Err(Error::input(format!("This model reads {}, not text.", other.kind().plural())))
+        }
     }
 }
 
@@ -43,7 +45,9 @@ impl Text {
         }
         let mut tokens = vocabulary.tokens(text)?;
         if tokens.is_empty() {
-            return Err(Error::input("The text is empty, so there is nothing to explain. Type some."));
+            return Err(Error::input(
+                "The text is empty, so there is nothing to explain. Type some.",
+            ));
         }
         // An accent that the tokenizer strips still belongs to its letter on the page.
         for at in 0..tokens.len() {
@@ -51,7 +55,11 @@ impl Text {
             let end = &mut tokens[at].span[1];
             *end += (*end..next).take_while(|&at| !characters[at].is_whitespace()).count();
         }
-        let cut = tokens.get(room).map(|first| Cut { tokens: tokens.len(), kept: room, at: first.span[0] });
+        let cut = tokens.get(room).map(|first| Cut {
+            tokens: tokens.len(),
+            kept: room,
+            at: first.span[0],
+        });
         tokens.truncate(room);
         let point = embed(vocabulary, tokens.iter().map(|token| token.id))?;
         Ok(Self { characters, tokens, point, cut })
@@ -64,7 +72,9 @@ impl Text {
 
     pub fn cut_note(&self) -> Option<String> {
         let Cut { tokens, kept, .. } = self.cut?;
-        Some(format!("The model reads the first {kept} of this text's {tokens} tokens; the rest is cut."))
+        Some(format!(
+            "The model reads the first {kept} of this text's {tokens} tokens; the rest is cut."
+        ))
     }
 
     pub(super) fn token_names(&self) -> Vec<String> {
@@ -78,7 +88,8 @@ impl Text {
 
     /// How strongly the text breaks before each token; 0 inside a word.
     pub(super) fn gaps(&self) -> Vec<u8> {
-        let before = |at: usize| if at == 0 { u8::MAX } else { gap(&self.tokens, at, &self.characters) };
+        let before =
+            |at: usize| if at == 0 { u8::MAX } else { gap(&self.tokens, at, &self.characters) };
         (0..self.tokens.len()).map(before).collect()
     }
 
@@ -99,10 +110,18 @@ impl Text {
         owners.push(None);
         let part = |name: Option<String>, span: Option<[usize; 2]>| {
             let written = span.map(|span| self.written(span)).or(name.clone()).unwrap_or_default();
-            Part { name: name.unwrap_or(written.clone()), value: written[..].into(), span, ..Part::default() }
+            Part {
+                name: name.unwrap_or(written.clone()),
+                value: written[..].into(),
+                span,
+                ..Part::default()
+            }
         };
         if unit != "token" {
-            return Layout { owners, parts: spans.into_iter().map(|span| part(None, Some(span))).collect() };
+            return Layout {
+                owners,
+                parts: spans.into_iter().map(|span| part(None, Some(span))).collect(),
+            };
         }
         let spans = [None].into_iter().chain(spans.into_iter().map(Some)).chain([None]);
         let named = self.token_names().into_iter().zip(spans);

@@ -65,7 +65,8 @@ impl Game<'_> {
         Ok(match &subject.case {
             Case::Row(row) => {
                 let points = &row.background()?.points;
-                let mut inputs = DMatrix::from_fn(points.len(), owners.len(), |r, c| f64::from(points[r][c]));
+                let mut inputs =
+                    DMatrix::from_fn(points.len(), owners.len(), |r, c| f64::from(points[r][c]));
                 for mut column in inputs.column_iter_mut() {
                     column.add_scalar_mut(-column.mean());
                     column.try_normalize_mut(1e-9);
@@ -73,7 +74,8 @@ impl Game<'_> {
                 let correlations = inputs.tr_mul(&inputs);
                 let cells: Vec<Vec<usize>> = (0..leaves).map(|p| cells_of(p).collect()).collect();
                 Tree::clustered(leaves, Method::Complete, |a, b| {
-                    let pairs = cells[a].iter().flat_map(|&a| cells[b].iter().map(move |&b| (a, b)));
+                    let pairs =
+                        cells[a].iter().flat_map(|&a| cells[b].iter().map(move |&b| (a, b)));
                     1.0 - pairs.map(|pair| correlations[pair].abs()).fold(0.0, f64::max)
                 })
             }
@@ -89,7 +91,10 @@ impl Game<'_> {
             Case::Text(text) => {
                 // Cell 0 is [CLS], which never plays.
                 let gaps = text.gaps();
-                let gaps: Vec<u8> = (0..leaves).flat_map(|p| cells_of(p).next()).map(|cell| gaps[cell - 1]).collect();
+                let gaps: Vec<u8> = (0..leaves)
+                    .flat_map(|p| cells_of(p).next())
+                    .map(|cell| gaps[cell - 1])
+                    .collect();
                 let mut tree = Tree { leaves, merges: Vec::new() };
                 tree.split(0, leaves, &gaps);
                 tree
@@ -113,7 +118,8 @@ impl Game<'_> {
             (0..parts).map(|part| Some(self.players.binary_search(&part).ok())).collect();
         for merge in merges {
             let Value::List(pair) = merge else { return Err(invalid()) };
-            let mut take = |node: &Value| unused.get_mut(node.to_string().parse::<usize>().ok()?)?.take();
+            let mut take =
+                |node: &Value| unused.get_mut(node.to_string().parse::<usize>().ok()?)?.take();
             let [left, right] = &pair[..] else { return Err(invalid()) };
             let joined = match take(left).zip(take(right)).ok_or_else(invalid)? {
                 (Some(left), Some(right)) => Some(tree.join([left, right])),

@@ -63,8 +63,10 @@ pub fn check_fields(fields: &[Field]) -> Result<()> {
 /// The place of the field called `name`, in any case.
 pub fn find_field(fields: &[Field], name: &str) -> Result<usize> {
     let exact = fields.iter().position(|field| field.name == name);
-    exact.or_else(|| fields.iter().position(|f| f.name.eq_ignore_ascii_case(name))).ok_or_else(|| {
-        let names: Vec<&str> = fields.iter().map(|field| &field.name[..]).collect();
-        Error::input(format!("The model has no field {name}. It has: {}.", names.join(", ")))
-    })
+    exact.or_else(|| fields.iter().position(|f| f.name.eq_ignore_ascii_case(name))).ok_or_else(
+        || {
+            let names: Vec<&str> = fields.iter().map(|field| &field.name[..]).collect();
+            Error::input(format!("The model has no field {name}. It has: {}.", names.join(", ")))
+        },
+    )
 }

@@ -8,7 +8,10 @@ mod encode;
 mod number;
 mod sheet;
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 pub use cell::{raw_value, shown_value};
 pub use encode::{check_fields, encode, encode_field, field_width, find_field, width};
@@ -18,12 +21,25 @@ pub use sheet::Sheet;
 pub struct Table {
     width: usize,
     cells: Vec<f64>,
+    #[serde(skip)]
+    hash: OnceLock<String>,
 }
 
 impl Table {
     pub fn new(width: usize, cells: Vec<f64>) -> Self {
         assert!(width > 0 && cells.len().is_multiple_of(width), "cells must fill whole rows");
-        Self { width, cells }
+        Self { width, cells, hash: OnceLock::new() }
+    }
+
+    /// SHA-256 of the values, so it is the same however the file was saved.
+    pub fn hash(&self) -> &str {
+        self.hash.get_or_init(|| {
+            let mut hash = Sha256::new();
+            for cells in self.cells.chunks(1024) {
+                hash.update(cells.iter().flat_map(|cell| cell.to_le_bytes()).collect::<Vec<u8>>());
+            }
+            format!("{:x}", hash.finalize())
+        })
     }
 
     pub fn len(&self) -> usize {

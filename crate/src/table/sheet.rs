@@ -205,4 +205,34 @@ impl<'a> Sheet<'a> {
         let column = self.read(std::slice::from_ref(&field))?.column(0);
         Ok((field, column))
     }
+
+    /// A column of outcomes: 1 where it is `adverse`, 0 where it is not, NaN where it is missing.
+    pub fn read_outcomes(&self, name: &str, adverse: Option<&Value>) -> Result<Vec<f64>> {
+        let (field, column) = self.read_extra(name)?;
+        let mut known = column.iter().filter(|outcome| !outcome.is_nan());
+        let adverse = match adverse {
+            Some(adverse) => raw_value(&field, adverse)
+                .ok()
+                .filter(|raw| known.any(|outcome| outcome == raw))
+                .ok_or_else(|| {
+                    Error::input(format!(
+                        "No row has \"{adverse}\" in {name}. Check the adverse value."
+                    ))
+                })?,
+            None if field.kind != FieldKind::Category
+                && known.all(|outcome| [0.0, 1.0].contains(outcome)) =>
+            {
+                1.0
+            }
+            None => {
+                return Err(Error::input(format!(
+                    "{name} is not 0 or 1. Say which of its values is adverse."
+                )));
+            }
+        };
+        Ok(column
+            .into_iter()
+            .map(|raw| if raw.is_nan() { raw } else { f64::from(raw == adverse) })
+            .collect())
+    }
 }

@@ -60,6 +60,15 @@ def sequential(layers: list[Json], weights: dict[str, Tensor]) -> nn.Sequential:
     return network
 
 
+class Times(nn.Module):
+    def __init__(self, factor: float) -> None:
+        super().__init__()
+        self.factor = factor
+
+    def forward(self, values: Tensor) -> Tensor:
+        return self.factor * values
+
+
 class Score(nn.Module):
     """From a network's outputs to the one number that is explained, as a column."""
 

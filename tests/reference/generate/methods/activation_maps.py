@@ -8,19 +8,11 @@ from pytorch_grad_cam import GradCAMPlusPlus, HiResCAM
 from torch import Tensor, nn
 
 from ..cases import Case, equal, within
+from ..networks import Times
 from ..subjects.subject import Subject
 from .gradients import leaf
 
 VARIANTS = {"grad-cam++": GradCAMPlusPlus, "hirescam": HiResCAM}
-
-
-class Times(nn.Module):
-    def __init__(self, factor: float) -> None:
-        super().__init__()
-        self.factor = factor
-
-    def forward(self, scores: Tensor) -> Tensor:
-        return self.factor * scores
 
 
 def unclipped(method: str, function: nn.Module, layer: nn.Module, point: Tensor) -> np.ndarray:

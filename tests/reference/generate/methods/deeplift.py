@@ -9,6 +9,7 @@ from captum.attr._core.deep_lift import SUPPORTED_NON_LINEAR, nonlinear
 from torch import Tensor, nn
 
 from ..cases import Case, Json, at_least, stored, within
+from ..networks import Times
 from ..subjects.subject import Subject
 from ..subjects.text import Text
 from . import multipliers
@@ -32,7 +33,11 @@ def contributions(subject: Subject, points: Tensor, baselines: Tensor, rule: str
     values = multipliers.contributions(subject, points, baselines, rule)
     if not captum_applies(subject, rule):
         return values
-    from_captum = DeepLift(subject.function).attribute(leaf(points), baselines, target=0)
+    # Captum loses credit when a max-pool reads the very tensor that a ReLU wrote.
+    spaced = [module for layer in subject.network for module in (layer, Times(1))]
+    from_captum = DeepLift(nn.Sequential(*spaced, subject.score)).attribute(
+        leaf(points), baselines, target=0
+    )
     # Where both apply, Captum vouches for the rules written out in multipliers.py.
     torch.testing.assert_close(values, from_captum, rtol=0, atol=1e-6)
     return from_captum

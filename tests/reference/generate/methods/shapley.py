@@ -13,10 +13,12 @@ from .. import engine
 from ..cases import Case, Json, close, equal
 from ..subjects.subject import Subject
 from ..subjects.table import Table
+from ..subjects.text import TextModel, open_text
 from .deeplift import ADDS_UP
 
 Game = tuple[Callable[[np.ndarray], np.ndarray], np.ndarray, np.ndarray]
 EVERY_COALITION = 10**6
+ON_OWN_TREE = "shap Partition, on the engine's tree"
 
 
 def game(subject: Subject, settings: Json) -> Game:
@@ -92,8 +94,7 @@ def partition_on_given_tree(subject: Subject) -> Case:
     return additive(subject, request, "shap Partition", subject.close(owen_values(subject, merges)))
 
 
-def partition_on_own_tree(subject: Subject) -> Case:
-    request = subject.request("partition-shap", {}, 4096)
+def own_tree(subject: Subject, request: Json) -> list[list[int]]:
     nodes = engine.result(subject.model, request, subject.files)["workings"]["tree"]
     merges: list[list[int]] = []
 
@@ -104,5 +105,21 @@ def partition_on_own_tree(subject: Subject) -> Case:
         return subject.part_count + len(merges) - 1
 
     number(nodes[0])
-    check = subject.close(owen_values(subject, merges))
-    return additive(subject, request, "shap Partition, on the engine's tree", check)
+    return merges
+
+
+def partition_on_own_tree(subject: Subject) -> Case:
+    request = subject.request("partition-shap", {}, 4096)
+    check = subject.close(owen_values(subject, own_tree(subject, request)))
+    return additive(subject, request, ON_OWN_TREE, check)
+
+
+def partition_by_phrase(model: TextModel, text: str) -> Case:
+    words, phrases = open_text(model, text), open_text(model, text, "phrase")
+    request = words.request("partition-shap", {}, 4096)
+    values = owen_values(words, own_tree(words, request))
+    phrase_of = dict(
+        zip(*(one.owners[0, 1:-1, 0].tolist() for one in (words, phrases)), strict=True)
+    )
+    totals = close("phrases.*.attribution", np.bincount(list(phrase_of.values()), values))
+    return additive(words, request, ON_OWN_TREE, totals, equal("phrases.*.span", phrases.spans))

@@ -57,7 +57,7 @@ def fitted(subject: Subject, terms: np.ndarray, scores: np.ndarray, settings: Js
         label=0,
         num_features=settings.get("features"),
         feature_selection=SELECTIONS[settings["selection"]] if "features" in settings else "none",
-        model_regressor=Ridge(alpha=settings.get("ridge", 1)),
+        model_regressor=Ridge(alpha=settings.get("ridge", 0)),
     )
     coefficients = np.array([dict(pairs).get(part, 0) for part in range(subject.part_count)])
     weights = fitter.kernel_fn(distances)
@@ -130,10 +130,7 @@ def in_the_limit(subject: Subject, samples: int, **settings: Any) -> Case:
         terms, scores = table_samples(subject, count, settings)
     else:
         terms, scores = mask_samples(subject, count, settings)
-    # The penalty grows with the samples, so that it shrinks both fits alike.
-    coefficients = fitted(subject, terms, scores, settings | {"ridge": MORE_SAMPLES})[
-        "coefficients"
-    ]
+    coefficients = fitted(subject, terms, scores, settings)["coefficients"]
     return subject.case(
         subject.request("lime", settings, samples),
         f"lime, on {count} samples of its own",

@@ -1,5 +1,6 @@
 """Texts, through the DistilBERT and the tokenizer of transformers."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from torch import Tensor, nn
 from ..cases import Json
 from ..networks import frozen, read_manifest, read_weights, sequential
 from .subject import Subject
+
+# Enough for texts whose phrases all end in punctuation.
+PHRASE = re.compile(r"\w[^,.!]*[,.!]")
 
 
 class Classifier(nn.Module):
@@ -117,6 +121,10 @@ def open_text(model: TextModel, text: str, unit: str = "word") -> Text:
     else:
         owners = [-1 if word is None else word for word in encoding.word_ids()]
         words = [encoding.word_to_chars(word) for word in range(max(owners) + 1)]
+        if unit == "phrase":
+            words = [phrase.span() for phrase in PHRASE.finditer(text)]
+            starts = [encoding.token_to_chars(i + 1).start for i in range(inner)]
+            owners = [-1, *[sum(end <= start for _, end in words) for start in starts], -1]
         names, spans = [text[start:end] for start, end in words], [list(span) for span in words]
 
     def framed(embeddings: Tensor) -> Tensor:

@@ -46,10 +46,10 @@ def shapley_cases(subject: Subject) -> list[Case]:
 def lime_cases(subject: Subject, narrow: float, **settings: str) -> list[Case]:
     """`narrow` is a kernel width below the default for this kind of input."""
     return [
-        surrogate.audited(subject, **settings),
+        surrogate.audited(subject, ridge=1, **settings),
         surrogate.audited(subject, kernel_width=narrow, ridge=0.1, **settings),
         *[
-            surrogate.audited(subject, features=4, selection=selection, **settings)
+            surrogate.audited(subject, features=4, selection=selection, ridge=1, **settings)
             for selection in surrogate.SELECTIONS
         ],
         surrogate.in_the_limit(subject, 4096, **settings),

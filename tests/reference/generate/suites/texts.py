@@ -10,6 +10,7 @@ from ..subjects.text import TextModel, from_hugging_face, from_manifest, open_te
 from . import common
 
 SENTENCE = "Late repayments once, but I never missed rent again."
+THREE_PHRASES = "I lost my job, the rent was late. Never again!"
 AWKWARD = [
     "debt",
     "late once but never late again",
@@ -63,6 +64,9 @@ def fixture(model: TextModel) -> list[Case]:
         *[gradients.ig(open_text(model, text), 16) for text in AWKWARD[:4]],
         *common.shapley_cases(words),
         shapley.exact(open_text(model, "Late repayments again", "token"), baseline="mean"),
+        gradients.ig(open_text(model, THREE_PHRASES, "phrase"), 16),
+        shapley.exact(open_text(model, THREE_PHRASES, "phrase")),
+        shapley.partition_by_phrase(model, THREE_PHRASES),
         masking.occlusion_of_parts(words),
         masking.occlusion_of_parts(tokens, baseline="pad"),
         *attention_cases(model, SENTENCE),

@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# The four parts of a build. Each leaves its output in target/ or dist/.
+
+CLI=target/release/rushlight
+unset CARGO_TARGET_DIR
+
+build_cli() {
+  step "Building the command line"
+  cargo build --locked --release
+}
+
+# build_engine NAME FEATURES [RUSTC_FLAG]: the flag reaches this crate alone, so all four builds
+# share their dependencies.
+build_engine() {
+  cargo rustc --locked --release --lib --crate-type cdylib --target "$WASM" \
+    --no-default-features --features "$2" -- "${@:3}"
+  wasm-bindgen --target web --no-typescript --remove-name-section \
+    --out-dir target/package/engine --out-name "$1" "target/$WASM/release/rushlight.wasm"
+}
+
+build_package() {
+  step "Building the JavaScript package"
+  # Cargo keeps only the last of the four builds, so it cannot tell that they are up to date.
+  local stamp=target/package/engine/.inputs inputs relaxed=-Ctarget-feature=+relaxed-simd
+  inputs=$({
+    rustc --version
+    find crate/src crate/build.rs Cargo.toml Cargo.lock .cargo .launcher/build.sh -type f -exec cksum {} + | sort
+  } | cksum)
+  if [[ $(cat $stamp 2>/dev/null) != "$inputs" ]]; then
+    build_engine tables worker
+    build_engine tables-relaxed worker $relaxed
+    build_engine full worker,media
+    build_engine full-relaxed worker,media $relaxed
+    echo "$inputs" >$stamp
+  fi
+  node .launcher/build-id.js >target/package/build.js
+  npx tsc --project crate/js
+  cp crate/js/package.json LICENSE-* target/package/
+  rm -rf dist/package
+  mkdir -p dist
+  cp -R target/package dist/package
+}
+
+build_models() {
+  step "Collecting the models"
+  node .launcher/models.js "$CLI" "$@"
+}
+
+build_page() {
+  step "Building the page"
+  cargo fetch --locked
+  trunk build --release --offline --log warn --dist "$PWD/target/page"
+  mkdir -p dist
+  find dist -maxdepth 1 -type f -delete
+  cp -R target/page/. dist/
+}
+
+# Its arguments are models to add to the site.
+build_all() {
+  need_tools
+  build_cli
+  build_package
+  build_models "$@"
+  build_page
+}

@@ -1,0 +1,99 @@
+# shellcheck shell=bash
+# Finds the tools, or installs them in the user's cache folder, where every checkout can use them.
+
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/rushlight
+WASM=wasm32-unknown-unknown
+RUST_VERSION=1.96.0
+BINDGEN_VERSION=$(sed -n 's/^wasm-bindgen = { version = "=\([^"]*\)".*/\1/p' Cargo.toml)
+
+step() { echo "==> $*" >&2; }
+has() { command -v "$1" >/dev/null; }
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+# installed NAME COMMAND...: runs COMMAND once, with the tool's folder in $folder, and puts the
+# tool on the path. An install that was cut off starts again.
+installed() {
+  local folder=$CACHE/$1
+  shift
+  if [[ ! -e $folder/.complete ]]; then
+    step "Installing ${folder##*/}"
+    rm -rf "$folder"
+    mkdir -p "$CACHE"
+    "$@" >&2
+    touch "$folder/.complete"
+  fi
+  PATH=$folder/bin:$PATH
+}
+
+from_conda() { micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "$@"; }
+from_pip() { python3 -m venv "$folder" && "$folder/bin/pip" install --quiet "$@"; }
+from_cargo() {
+  # These tools run for seconds, so a quick build beats an optimised one.
+  CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_PROFILE_RELEASE_LTO=off \
+    cargo install --locked --quiet --root "$folder" "$@"
+}
+
+need_rust() {
+  if has rustc && [[ -d $(rustc --print target-libdir --target $WASM) ]]; then
+    return
+  elif has micromamba; then
+    installed "rust-$RUST_VERSION" from_conda "rust=$RUST_VERSION" "rust-std-$WASM=$RUST_VERSION" trunk
+  elif has rustup; then
+    rustup target add $WASM
+  else
+    fail "Rushlight needs Rust with the $WASM target. Install rustup (https://rustup.rs) or micromamba, and run this again."
+  fi
+}
+
+need_node() {
+  if ! has npm || ! node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'; then
+    has micromamba || fail "Rushlight needs Node.js 20 or later (https://nodejs.org). Install it and run this again."
+    installed nodejs from_conda "nodejs>=20"
+  fi
+  if [[ ! node_modules/.package-lock.json -nt package-lock.json ]]; then
+    step "Installing the npm packages"
+    npm ci --ignore-scripts --no-audit --no-fund --loglevel error >&2
+  fi
+}
+
+need_tools() {
+  need_rust
+  need_node
+  has trunk || installed trunk from_cargo trunk
+  [[ $(wasm-bindgen --version 2>/dev/null) == "wasm-bindgen $BINDGEN_VERSION" ]] ||
+    installed "wasm-bindgen-$BINDGEN_VERSION" from_cargo wasm-bindgen-cli --version "$BINDGEN_VERSION" --bin wasm-bindgen
+}
+
+need_linters() {
+  need_rust
+  need_node
+  has python3 || fail "The linters need Python 3. Install it and run this again."
+  local list=.launcher/linters.txt
+  installed "linters-$(cksum <$list | cut -d' ' -f1)" from_pip --requirement $list
+  if ! has shellcheck; then
+    has micromamba || fail "The linters need shellcheck. Install it and run this again."
+    installed shellcheck from_conda shellcheck
+  fi
+}
+
+need_browser() {
+  local name
+  for name in "${CHROMIUM:-}" chromium chromium-browser google-chrome \
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
+    if CHROMIUM=$(command -v "$name"); then
+      export CHROMIUM
+      return
+    fi
+  done
+  if [[ $(id -u) != 0 ]] || ! has apt-get; then
+    fail "The browser tests need Chromium or Chrome. Install one, or set CHROMIUM to its path."
+  fi
+  step "Installing Chromium"
+  apt-get update -qq >&2
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium fonts-liberation >/dev/null
+  CHROMIUM=$(command -v chromium)
+  export CHROMIUM
+}

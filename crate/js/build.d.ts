@@ -1,0 +1,2 @@
+/** The hash of the engine's source. The launcher writes build.js. */
+export declare const BUILD: string;

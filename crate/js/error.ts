@@ -1,0 +1,32 @@
+export type ErrorCode =
+  | "invalid-input"
+  | "invalid-model"
+  | "unsupported"
+  | "too-large"
+  | "download"
+  | "cancelled"
+  | "crashed"
+  | "internal";
+
+/** An error as it crosses between threads. */
+export interface Failure {
+  code: ErrorCode;
+  message: string;
+}
+
+export class RushlightError extends Error {
+  override name = "RushlightError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function cancelled(): RushlightError {
+  const error = new RushlightError("cancelled", "Cancelled.");
+  // The name by which the platform's own cancellations are known.
+  error.name = "AbortError";
+  return error;
+}

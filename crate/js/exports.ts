@@ -1,0 +1,34 @@
+// What crate/src/web exports, as wasm-bindgen presents it.
+
+import type { Parcel } from "./protocol.js";
+import type { AnyRecord, ModelInfo, Progress } from "./types.js";
+
+export interface Work {
+  advance(): boolean | AnyRecord[];
+  take_plan(): Uint8Array | undefined;
+  take_parcels(): Parcel[];
+  deliver(number: number, bytes: Uint8Array): void;
+  ask_progress(): void;
+  take_progress(): Progress<AnyRecord> | null;
+  free(): void;
+}
+
+export interface Engine {
+  describe(): ModelInfo;
+  lead(request: string, image?: Uint8Array, data?: Uint8Array, background?: Uint8Array): Work;
+  hand(plan: Uint8Array): Work;
+}
+
+export interface Exports {
+  default(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+  source(): string;
+  Loading: new (
+    id: string,
+    names: string[],
+    descriptions: Map<string, Uint8Array>,
+  ) => {
+    wants(name: string): boolean;
+    add(name: string, bytes: Uint8Array): void;
+    finish(): Engine;
+  };
+}

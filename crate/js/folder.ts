@@ -1,0 +1,79 @@
+// A model's files, from an address or from the user.
+
+import { download, downloadOnce } from "./download.js";
+import { RushlightError } from "./error.js";
+import type { Content, LoadOptions, Manifest, Source } from "./types.js";
+
+const MANIFEST = "manifest.json";
+const MAX_BYTES = 500e6;
+
+export interface Folder {
+  id: string;
+  files: Map<string, Blob>;
+  /** Tables need only the small build of the engine. */
+  readsTables: boolean;
+  bytes: number;
+}
+
+export function toBlob(content: Content): Blob {
+  if (content instanceof Blob) return content;
+  if (typeof content === "string" || content instanceof ArrayBuffer || ArrayBuffer.isView(content)) {
+    return new Blob([content as BlobPart]);
+  }
+  throw new RushlightError("invalid-input", "A file must be given as text, bytes or a Blob.");
+}
+
+/** Only what downloading needs is read here. The engine checks the rest. */
+async function outline(file: Blob): Promise<Partial<Manifest>> {
+  try {
+    return { ...(JSON.parse(await file.text()) as Partial<Manifest>) };
+  } catch (error) {
+    throw new RushlightError("invalid-model", `${MANIFEST} is not JSON (${(error as Error).message}). Check the model's address.`);
+  }
+}
+
+function checkSize(bytes: number): number {
+  if (bytes <= MAX_BYTES) return bytes;
+  throw new RushlightError("too-large", "The model is over 500 MB, the limit in a browser. Use the command line.");
+}
+
+async function fetchFiles(address: string | URL, { signal, onProgress }: LoadOptions): Promise<Map<string, Blob>> {
+  const base = new URL(address, globalThis.document?.baseURI ?? location.href);
+  if (!base.pathname.endsWith(MANIFEST)) base.pathname = base.pathname.replace(/\/?$/, `/${MANIFEST}`);
+  const manifest = await download(base, { signal, cache: "no-cache" });
+  const { files: listed } = await outline(manifest);
+  const entries = Array.isArray(listed) ? listed : [];
+  const total = checkSize(entries.reduce((sum, { bytes }) => sum + (bytes ?? 0), 0));
+  let loaded = 0;
+  const onBytes = (count: number): void => {
+    loaded += count;
+    onProgress?.({ loaded, total: Math.max(loaded, total) });
+  };
+  const fetches = entries.map(async ({ name, sha256 }): Promise<[string, Blob]> => {
+    const url = new URL(String(name).split("/").map(encodeURIComponent).join("/"), base);
+    if (!url.href.startsWith(new URL(".", base).href)) {
+      throw new RushlightError("invalid-model", `${name} is outside the model's folder.`);
+    }
+    const fetching = { signal, onBytes };
+    return [name, await (sha256 ? downloadOnce(url, sha256, fetching) : download(url, { ...fetching, cache: "no-cache" }))];
+  });
+  return new Map([[MANIFEST, manifest], ...(await Promise.all(fetches))]);
+}
+
+function givenFiles(source: Exclude<Source, string | URL>): Map<string, Blob> {
+  if (typeof source !== "object" || source === null || source instanceof Blob || source instanceof ArrayBuffer || ArrayBuffer.isView(source)) {
+    throw new RushlightError("invalid-input", "A model is a folder. Give its address, its files, or an object of names and contents.");
+  }
+  if (Symbol.iterator in source) return new Map(Array.from(source, (file) => [file.name, file]));
+  return new Map(Object.entries(source).map(([name, content]) => [name, toBlob(content)]));
+}
+
+export async function openFolder(source: Source, options: LoadOptions): Promise<Folder> {
+  const remote = typeof source === "string" || source instanceof URL;
+  const files = remote ? await fetchFiles(source, options) : givenFiles(source);
+  const manifest = files.get(MANIFEST);
+  const { id = "model", input } = manifest ? await outline(manifest) : {};
+  const weights = [...files].filter(([name]) => /\.(safetensors|gguf)$/.test(name));
+  const bytes = checkSize(weights.reduce((sum, [, file]) => sum + file.size, 0));
+  return { id: String(id), files, readsTables: input?.table !== undefined, bytes };
+}

@@ -1,0 +1,193 @@
+// Moves shards between workers. It never looks inside one, so it cannot change a result.
+
+import { BUILD } from "./build.js";
+import { cancelled, RushlightError } from "./error.js";
+import type { Order, Parcel, Reply, Startup, Task } from "./protocol.js";
+import type { AnyRecord, ModelInfo, Progress, RunOptions } from "./types.js";
+
+/** The second shard is at hand while the first one's output travels. */
+const SHARDS_PER_WORKER = 2;
+
+interface Slot {
+  worker: Worker;
+  ready: boolean;
+  shards: Set<{ job: Job; parcel: Parcel }>;
+}
+
+interface Job {
+  /** It changes when the job starts again, so that replies to the earlier try are dropped. */
+  id: number;
+  task: Task;
+  lead?: Slot | undefined;
+  plan?: Uint8Array | undefined;
+  hands: Set<Slot>;
+  waiting: Parcel[];
+  crashes: number;
+  onProgress: ((progress: Progress<AnyRecord>) => void) | undefined;
+  settle(outcome: AnyRecord[] | Error): void;
+}
+
+function spawn(): Worker {
+  // A worker that starts from a blob inherits the page's Content-Security-Policy.
+  const script = `import ${JSON.stringify(new URL(`worker.js?${BUILD}`, import.meta.url))};`;
+  const address = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+  const worker = new Worker(address, { type: "module" });
+  for (const event of ["message", "error"]) {
+    worker.addEventListener(event, () => URL.revokeObjectURL(address), { once: true });
+  }
+  return worker;
+}
+
+const crashed = (cause: string): RushlightError =>
+  new RushlightError(
+    "crashed",
+    `A worker could not start or keeps stopping (${cause}). Check your connection, close other tabs to free memory, and retry.`,
+  );
+
+export class Pool {
+  readonly ready: Promise<ModelInfo>;
+  readonly #startup: Startup;
+  readonly #size: number;
+  readonly #slots = new Set<Slot>();
+  readonly #jobs = new Map<number, Job>();
+  #opening: { resolve(info: ModelInfo): void; reject(error: Error): void } | undefined;
+  #nextId = 0;
+  #closed = false;
+
+  constructor(startup: Startup, size: number) {
+    this.#startup = startup;
+    this.#size = size;
+    this.ready = new Promise((resolve, reject) => (this.#opening = { resolve, reject }));
+    this.#fill();
+  }
+
+  run(task: Task, { signal, onProgress }: RunOptions<AnyRecord>): Promise<AnyRecord[]> {
+    return new Promise((resolve, reject) => {
+      if (this.#closed) throw new RushlightError("invalid-input", "The model has been disposed of. Load it again.");
+      if (signal?.aborted) throw cancelled();
+      const abort = (): void => job.settle(cancelled());
+      const settle = (outcome: AnyRecord[] | Error): void => {
+        signal?.removeEventListener("abort", abort);
+        this.#forget(job);
+        this.#dispatch();
+        if (outcome instanceof Error) reject(outcome);
+        else resolve(outcome);
+      };
+      const job: Job = { id: this.#nextId++, task, hands: new Set(), waiting: [], crashes: 0, onProgress, settle };
+      signal?.addEventListener("abort", abort);
+      this.#jobs.set(job.id, job);
+      this.#dispatch();
+    });
+  }
+
+  /** Ends the workers, and whatever waits on them. */
+  close(reason: Error = cancelled()): void {
+    this.#closed = true;
+    for (const slot of this.#slots) slot.worker.terminate();
+    this.#slots.clear();
+    this.#opening?.reject(reason);
+    for (const job of [...this.#jobs.values()]) job.settle(reason);
+  }
+
+  #fill(): void {
+    while (this.#slots.size < this.#size) {
+      const slot: Slot = { worker: spawn(), ready: false, shards: new Set() };
+      slot.worker.onmessage = ({ data }: MessageEvent<Reply>): void => this.#hear(slot, data);
+      slot.worker.onerror = (event): void => {
+        event.preventDefault();
+        this.#lose(slot, event.message || "its script did not load");
+      };
+      this.#slots.add(slot);
+      this.#send(slot, this.#startup);
+    }
+  }
+
+  #send(slot: Slot, order: Order, transfer: Transferable[] = []): void {
+    slot.worker.postMessage(order, transfer);
+  }
+
+  #hear(slot: Slot, reply: Reply): void {
+    if (!this.#slots.has(slot)) return;
+    if (reply.type === "crashed") return this.#lose(slot, reply.message);
+    if (reply.type === "refused") {
+      return this.close(new RushlightError(reply.failure.code, reply.failure.message));
+    }
+    if (reply.type === "ready") {
+      if (reply.build !== BUILD) {
+        return this.close(new RushlightError("download", "Rushlight's files are from two versions. Reload the page."));
+      }
+      slot.ready = true;
+      if ([...this.#slots].every(({ ready }) => ready)) {
+        this.#opening?.resolve(reply.info);
+        this.#opening = undefined;
+      }
+      return this.#dispatch();
+    }
+    const job = this.#jobs.get(reply.job);
+    if (!job) return;
+    if (reply.type === "done") return job.settle(reply.records);
+    if (reply.type === "failed") return job.settle(new RushlightError(reply.failure.code, reply.failure.message));
+    if (reply.type === "progress") return job.onProgress?.(reply.progress);
+    if (reply.type === "shards") {
+      job.plan ??= reply.plan;
+      job.waiting.push(...reply.parcels);
+    } else {
+      for (const shard of slot.shards) {
+        if (shard.job === job && shard.parcel[0] === reply.parcel[0]) slot.shards.delete(shard);
+      }
+      if (job.lead) this.#send(job.lead, reply, [reply.parcel[1].buffer as ArrayBuffer]);
+    }
+    this.#dispatch();
+  }
+
+  #dispatch(): void {
+    if (this.#closed || this.#jobs.size === 0) return;
+    this.#fill();
+    const jobs = [...this.#jobs.values()];
+    const ready = [...this.#slots].filter((slot) => slot.ready);
+    const load = (slot: Slot): number => slot.shards.size + jobs.filter((job) => job.lead === slot).length / 2;
+    const idlest = (): Slot | undefined => ready.sort((a, b) => load(a) - load(b))[0];
+    for (const job of jobs.filter(({ lead }) => !lead)) {
+      job.lead = idlest();
+      if (job.lead) this.#send(job.lead, { type: "lead", job: job.id, task: job.task });
+    }
+    // The newest job goes first: it is the one that the user is waiting for.
+    for (const job of [...jobs].reverse()) {
+      for (let slot; (slot = idlest()) && slot.shards.size < SHARDS_PER_WORKER; ) {
+        const parcel = job.waiting.shift();
+        if (!parcel) break;
+        const plan = job.hands.has(slot) ? undefined : job.plan;
+        job.hands.add(slot);
+        slot.shards.add({ job, parcel });
+        this.#send(slot, { type: "shard", job: job.id, parcel, plan });
+      }
+    }
+  }
+
+  #forget(job: Job): void {
+    this.#jobs.delete(job.id);
+    for (const slot of this.#slots) {
+      if (slot === job.lead || job.hands.has(slot)) this.#send(slot, { type: "drop", job: job.id });
+      for (const shard of slot.shards) if (shard.job === job) slot.shards.delete(shard);
+    }
+  }
+
+  /** Its shards run again elsewhere, and the jobs that it led start over. */
+  #lose(slot: Slot, cause: string): void {
+    if (!this.#slots.delete(slot)) return;
+    slot.worker.terminate();
+    if (this.#opening) return this.close(crashed(cause));
+    for (const { job, parcel } of slot.shards) job.waiting.unshift(parcel);
+    for (const job of [...this.#jobs.values()]) {
+      const affected = !slot.ready || job.lead === slot || job.hands.delete(slot);
+      if (affected && ++job.crashes > this.#size + 1) {
+        job.settle(crashed(cause));
+      } else if (job.lead === slot) {
+        this.#forget(job);
+        Object.assign(job, { id: this.#nextId++, lead: undefined, plan: undefined, hands: new Set(), waiting: [] });
+        this.#jobs.set(job.id, job);
+      }
+    }
+    this.#dispatch();
+  }
+}

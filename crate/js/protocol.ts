@@ -1,0 +1,42 @@
+// The messages between the pool and its workers.
+
+import type { Failure } from "./error.js";
+import type { AnyRecord, ModelInfo, Progress } from "./types.js";
+
+/** A numbered shard, or the output of the shard with that number. */
+export type Parcel = [number, Uint8Array];
+
+export interface Startup {
+  type: "start";
+  module: WebAssembly.Module;
+  /** The address of the module's wasm-bindgen script. */
+  glue: string;
+  id: string;
+  files: Map<string, Blob>;
+}
+
+export interface Task {
+  /** JSON, without the files. */
+  request: string;
+  image: Blob | undefined;
+  data: Blob | undefined;
+  background: Blob | undefined;
+  wantsProgress: boolean;
+}
+
+export type Order =
+  | Startup
+  | { type: "lead"; job: number; task: Task }
+  | { type: "shard"; job: number; parcel: Parcel; plan: Uint8Array | undefined }
+  | { type: "output"; job: number; parcel: Parcel }
+  | { type: "drop"; job: number };
+
+export type Reply =
+  | { type: "ready"; build: string; info: ModelInfo }
+  | { type: "refused"; failure: Failure }
+  | { type: "crashed"; message: string }
+  | { type: "shards"; job: number; parcels: Parcel[]; plan: Uint8Array | undefined }
+  | { type: "output"; job: number; parcel: Parcel }
+  | { type: "progress"; job: number; progress: Progress<AnyRecord> }
+  | { type: "done"; job: number; records: AnyRecord[] }
+  | { type: "failed"; job: number; failure: Failure };

@@ -1,0 +1,187 @@
+// The package's public types. Requests and records mirror crate/src/schema; docs/formats.md
+// describes them.
+
+export type Value = number | string | boolean | null | Value[];
+export type Content = string | Blob | ArrayBuffer | ArrayBufferView;
+/** The address of a model folder, its files, or their names and contents. */
+export type Source = string | URL | Iterable<File> | { [name: string]: Content };
+export type Command = "score" | "explain" | "effect";
+export type Scale = "logit" | "probability" | "raw";
+
+export interface LoadOptions {
+  /** It never changes a result. The default suits the device's cores and memory. */
+  workers?: number;
+  /** False forces the build that browsers without relaxed SIMD get. */
+  relaxedSimd?: boolean;
+  signal?: AbortSignal;
+  onProgress?: (progress: { loaded: number; total: number }) => void;
+}
+
+export interface Progress<R> {
+  done: number;
+  /** It can change as a run learns how fast its errors fall. */
+  total: number;
+  partial: R | null;
+}
+
+export interface RunOptions<R> {
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress<R>) => void;
+}
+
+export interface Model {
+  readonly info: ModelInfo;
+  score(request?: Request, options?: RunOptions<ScoreRecord>): Promise<ScoreRecord>;
+  explain(request: Request, options?: RunOptions<ExplanationRecord>): Promise<ExplanationRecord>;
+  /** One record for each row of the data, each of `input.texts`, or each sample of the model. */
+  explainAll(request: Request, options?: RunOptions<ExplanationRecord>): Promise<ExplanationRecord[]>;
+  effect(request: Request, options?: RunOptions<EffectRecord>): Promise<EffectRecord>;
+  /** Ends the workers. Jobs that are still running are cancelled. */
+  dispose(): void;
+}
+
+export interface Request {
+  method?: string;
+  input?: {
+    /** Counted from 1. */
+    row?: number;
+    fields?: { [name: string]: Value };
+    text?: string;
+    texts?: string[];
+    /** A PNG, JPEG or WebP file. As text it is base64. */
+    image?: Content;
+  };
+  /** CSV files. */
+  data?: Content;
+  background?: Content;
+  features?: string[];
+  label?: string;
+  adverse?: Value;
+  target?: string | number | null;
+  scale?: Scale | null;
+  samples?: number | null;
+  seed?: number;
+  settings?: { [key: string]: Value };
+}
+
+export interface ResultRecord<Result> {
+  format: number;
+  request: Request & { command: Command };
+  provenance: {
+    version: string;
+    build: string;
+    model: string;
+    model_hash: string;
+    data_hash: string | null;
+    background_hash: string | null;
+    background_size: number | null;
+    samples: number | null;
+    stopped: "exact" | "precise" | "budget" | "cap" | "running";
+  };
+  result: Result;
+}
+
+export type ScoreRecord = ResultRecord<Scores>;
+export type ExplanationRecord = ResultRecord<Explanation>;
+export type EffectRecord = ResultRecord<Effect>;
+export type AnyRecord = ScoreRecord | ExplanationRecord | EffectRecord;
+
+export interface ClassProbability {
+  name: string;
+  probability: number;
+}
+
+export interface Scores {
+  target: string;
+  scale: Scale;
+  scores: number[];
+  classes?: ClassProbability[];
+  notes?: string[];
+}
+
+export interface Part {
+  name: string;
+  label?: string;
+  value: Value;
+  display?: string;
+  /** In code points of the original text. */
+  span?: [number, number];
+  attribution: number;
+  error: number | null;
+}
+
+export interface Explanation {
+  target: string | null;
+  scale: Scale | null;
+  score: number | null;
+  probability: number | null;
+  classes: ClassProbability[];
+  reference: string | null;
+  reference_score: number | null;
+  residual: number | null;
+  measure: string;
+  signed: boolean;
+  parts: Part[];
+  phrases?: Part[];
+  map?: { width: number; height: number; values: number[]; errors?: number[]; neutral: number };
+  segments?: number[];
+  cut?: { tokens: number; kept: number; at: number };
+  notes?: string[];
+  workings?: { [kind: string]: unknown };
+}
+
+export interface Axis {
+  feature: string;
+  label: string;
+  unit: string | null;
+  categorical: boolean;
+  grid: Value[];
+  labels: string[];
+  rug?: number[];
+}
+
+export interface Effect extends Axis {
+  target: string;
+  scale: Scale;
+  measure: string;
+  across?: Axis;
+  values: number[] | number[][];
+  errors?: number[];
+  curves?: number[][];
+  rows?: number[];
+  counts: number[];
+  observed?: number[];
+  notes?: string[];
+}
+
+export interface Manifest {
+  format: number;
+  id: string;
+  title: string;
+  summary: string;
+  credit: string;
+  input: { table?: { fields: { name: string; label: string }[] }; image?: object; text?: object };
+  output: { classes: string[]; adverse?: string; cutoff?: number };
+  files: { name: string; bytes?: number; sha256?: string }[];
+}
+
+export interface MethodInfo {
+  id: string;
+  name: string;
+  summary: string;
+  pick: string;
+  axioms: string[];
+  cost: string;
+  budget: { unit: string; min: number; max: number } | null;
+  settings: { key: string; label: string; help: string; kind: unknown; default: Value }[];
+  /** Why this model cannot use the method. */
+  unavailable: string | null;
+}
+
+export interface ModelInfo {
+  manifest: Manifest;
+  /** The number of the model's own sample cases. */
+  cases: number;
+  methods: MethodInfo[];
+  effects: MethodInfo[];
+}

@@ -1,0 +1,153 @@
+// One worker: it holds a model, and takes turns between the jobs that it leads or helps with.
+
+import type { Failure } from "./error.js";
+import type { Engine, Exports, Work } from "./exports.js";
+import type { Order, Reply, Startup } from "./protocol.js";
+
+/** Milliseconds of work between looks at the inbox, and between reports of progress. */
+const SLICE = 8;
+const REPORT_EVERY = 100;
+
+interface Side {
+  job: number;
+  work: Work;
+  leads: boolean;
+  nextReport: number;
+}
+
+let engine: Engine;
+const leads = new Map<number, Side>();
+const hands = new Map<number, Side>();
+/** In the order of their turns. */
+const runnable = new Set<Side>();
+
+function reply(message: Reply, transfer: Transferable[] = []): void {
+  postMessage(message, { transfer });
+}
+
+/** The engine's own errors are plain objects. Anything else leaves its memory in doubt. */
+function failure(thrown: unknown): Failure {
+  if (thrown instanceof Error) throw thrown;
+  return thrown as Failure;
+}
+
+function crash(thrown: unknown): void {
+  runnable.clear();
+  reply({ type: "crashed", message: String(thrown) });
+}
+
+const bytes = async (blob: Blob): Promise<Uint8Array> => new Uint8Array(await blob.arrayBuffer());
+
+async function start({ module, glue, id, files }: Startup): Promise<void> {
+  const exports = (await import(glue)) as Exports;
+  await exports.default({ module_or_path: module });
+  const descriptions = new Map<string, Uint8Array>();
+  for (const [name, blob] of files) {
+    if (/(manifest|config)\.json$/.test(name)) descriptions.set(name, await bytes(blob));
+  }
+  try {
+    const loading = new exports.Loading(id, [...files.keys()], descriptions);
+    for (const [name, blob] of files) {
+      if (loading.wants(name)) loading.add(name, await bytes(blob));
+    }
+    engine = loading.finish();
+    reply({ type: "ready", build: exports.source(), info: engine.describe() });
+  } catch (thrown) {
+    reply({ type: "refused", failure: failure(thrown) });
+  }
+}
+
+function drop(sides: Map<number, Side>, job: number): void {
+  const side = sides.get(job);
+  if (!side) return;
+  sides.delete(job);
+  runnable.delete(side);
+  side.work.free();
+}
+
+function turn(side: Side): void {
+  const { job, work } = side;
+  if (performance.now() >= side.nextReport) work.ask_progress();
+  let state;
+  try {
+    state = work.advance();
+  } catch (thrown) {
+    reply({ type: "failed", job, failure: failure(thrown) });
+    return drop(side.leads ? leads : hands, job);
+  }
+  if (Array.isArray(state)) {
+    reply({ type: "done", job, records: state });
+    return drop(leads, job);
+  }
+  if (state) runnable.add(side);
+  const parcels = work.take_parcels();
+  const buffers = parcels.map(([, content]) => content.buffer as ArrayBuffer);
+  if (!side.leads) {
+    parcels.forEach((parcel, at) => reply({ type: "output", job, parcel }, buffers.slice(at, at + 1)));
+    return;
+  }
+  if (parcels.length > 0) reply({ type: "shards", job, parcels, plan: work.take_plan() }, buffers);
+  const progress = work.take_progress();
+  if (progress) {
+    reply({ type: "progress", job, progress });
+    side.nextReport = performance.now() + REPORT_EVERY;
+  }
+}
+
+// A message to ourselves lets orders in between slices, without a timer's minimum delay.
+const pulse = new MessageChannel();
+let awake = false;
+
+function wake(side?: Side): void {
+  if (side) runnable.add(side);
+  if (awake || runnable.size === 0) return;
+  awake = true;
+  pulse.port2.postMessage(null);
+}
+
+pulse.port1.onmessage = (): void => {
+  const until = performance.now() + SLICE;
+  try {
+    for (const side of runnable) {
+      runnable.delete(side);
+      turn(side);
+      if (performance.now() >= until) break;
+    }
+  } catch (thrown) {
+    crash(thrown);
+  }
+  awake = false;
+  wake();
+};
+
+async function obey(order: Order): Promise<void> {
+  if (order.type === "start") return start(order);
+  const { job } = order;
+  if (order.type === "drop") {
+    drop(leads, job);
+    drop(hands, job);
+  } else if (order.type === "lead") {
+    const { request, image, data, background, wantsProgress } = order.task;
+    const files = await Promise.all([image, data, background].map(async (it) => it && bytes(it)));
+    const nextReport = wantsProgress ? performance.now() + REPORT_EVERY : Infinity;
+    try {
+      leads.set(job, { job, work: engine.lead(request, ...files), leads: true, nextReport });
+      wake(leads.get(job));
+    } catch (thrown) {
+      reply({ type: "failed", job, failure: failure(thrown) });
+    }
+  } else {
+    if (order.type === "shard" && order.plan) {
+      hands.set(job, { job, work: engine.hand(order.plan), leads: false, nextReport: Infinity });
+    }
+    const side = (order.type === "shard" ? hands : leads).get(job);
+    side?.work.deliver(...order.parcel);
+    wake(side);
+  }
+}
+
+// Reading a file takes a while, and an order to drop a job must not overtake the one to lead it.
+let queue = Promise.resolve();
+onmessage = ({ data }: MessageEvent<Order>): void => {
+  queue = queue.then(() => obey(data)).catch(crash);
+};

@@ -1,0 +1,189 @@
+//! The flags, and the request that they spell.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use super::folder::shipped_ids;
+use crate::effect::EFFECTS;
+use crate::method::METHODS;
+use crate::request::SOURCE;
+use crate::schema::{About, Command, Input, Request, Scale, Value};
+
+/// Explains credit models on tables, images and text.
+#[derive(Parser)]
+#[command(name = "rushlight", version = format!("{} {SOURCE}", env!("CARGO_PKG_VERSION")), after_help = models_help())]
+pub enum Action {
+    #[command(flatten)]
+    Job(Box<JobAction>),
+    /// Lists a model's fields, and the methods and settings that it can use
+    Describe {
+        model: String,
+        #[arg(long)]
+        json: bool,
+    },
+    /// Writes a model as a folder that needs no download, which a browser can load
+    Fetch {
+        model: String,
+        #[arg(long, value_name = "FOLDER")]
+        out: PathBuf,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum JobAction {
+    /// Scores rows, a text or an image
+    Score {
+        #[command(flatten)]
+        common: Common,
+        #[command(flatten)]
+        case: Case,
+    },
+    /// Says how much each field, region or word adds to a score
+    #[command(after_help = methods_help(METHODS.iter().map(|method| &method.about)))]
+    Explain {
+        #[command(flatten)]
+        common: Common,
+        #[command(flatten)]
+        case: Case,
+        #[command(flatten)]
+        tuning: Tuning,
+    },
+    /// Shows how the score moves with one or two fields
+    #[command(after_help = methods_help(EFFECTS.iter().map(|method| &method.about)))]
+    Effect {
+        #[command(flatten)]
+        common: Common,
+        /// A field; give it twice for a surface
+        #[arg(long, value_name = "NAME", required = true)]
+        feature: Vec<String>,
+        /// The value of --label that is bad for the applicant, unless that is 1
+        #[arg(long, value_name = "VALUE")]
+        adverse: Option<String>,
+        #[command(flatten)]
+        tuning: Tuning,
+    },
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// A shipped id, a model folder, a Hugging Face folder or hf:owner/name
+    pub model: String,
+    /// A CSV file [default: the model's own sample]
+    #[arg(long, value_name = "TABLE")]
+    pub data: Option<PathBuf>,
+    /// The outcome column
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    /// A column that is not an input
+    #[arg(long, value_name = "COLUMN")]
+    pub ignore: Vec<String>,
+    /// Rows to compare with [default: the model's own, else 100 of the data]
+    #[arg(long, value_name = "TABLE")]
+    pub background: Option<PathBuf>,
+    /// The class, by name or index [default: the adverse one]
+    #[arg(long, value_name = "CLASS")]
+    target: Option<String>,
+    /// logit, probability or raw
+    #[arg(long, value_parser = scale)]
+    scale: Option<Scale>,
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u32,
+    /// It never changes a result [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub threads: Option<u16>,
+    /// Prints each record as one line of JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Writes a .json, .csv, .svg or .html file
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Args, Default)]
+pub struct Case {
+    /// Counted from 1 [default: every row]
+    #[arg(long, value_name = "N")]
+    row: Option<usize>,
+    /// Sets a field of the row
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    field: Vec<(String, Value)>,
+    #[arg(long, allow_hyphen_values = true)]
+    text: Option<String>,
+    /// A PNG, JPEG or WebP file
+    #[arg(long, value_name = "FILE")]
+    image: Option<PathBuf>,
+}
+
+#[derive(Args, Default)]
+pub struct Tuning {
+    /// One of those listed below
+    #[arg(long, required = true)]
+    method: Option<String>,
+    /// Fixes the steps, masks, coalitions or rows [default: until precise enough]
+    #[arg(long, value_name = "N")]
+    samples: Option<usize>,
+    /// A setting of the method; `rushlight describe MODEL` lists them
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    set: Vec<(String, Value)>,
+}
+
+fn scale(name: &str) -> Result<Scale, serde_json::Error> {
+    serde_json::from_value(name.into())
+}
+
+fn pair(text: &str) -> Result<(String, Value), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write a name, then =, then the value")?;
+    Ok((key.into(), value.into()))
+}
+
+fn models_help() -> String {
+    format!(
+        "Shipped models: {}\n\nTry: rushlight explain taiwan --row 1 --method ig",
+        shipped_ids().join(", ")
+    )
+}
+
+fn methods_help<'a>(methods: impl Iterator<Item = &'a About>) -> String {
+    let line = |about: &About| {
+        let inputs: Vec<&str> = about.inputs.iter().map(|kind| kind.plural()).collect();
+        format!("\n  {:<18}{} ({})", about.id, about.name, inputs.join(", "))
+    };
+    format!("Methods:{}", methods.map(line).collect::<String>())
+}
+
+impl JobAction {
+    /// The request lacks its image, which is in the file that comes last.
+    pub fn into_parts(self) -> (Common, Request, Option<PathBuf>) {
+        let (command, common, case, tuning, features, adverse) = match self {
+            Self::Score { common, case } => {
+                (Command::Score, common, case, Tuning::default(), Vec::new(), None)
+            }
+            Self::Explain { common, case, tuning } => {
+                (Command::Explain, common, case, tuning, Vec::new(), None)
+            }
+            Self::Effect { common, feature, adverse, tuning } => {
+                (Command::Effect, common, Case::default(), tuning, feature, adverse)
+            }
+        };
+        let request = Request {
+            command,
+            method: tuning.method,
+            input: Input {
+                row: case.row,
+                fields: case.field.into_iter().collect(),
+                text: case.text,
+                ..Input::default()
+            },
+            features,
+            label: common.label.clone(),
+            adverse: adverse.map(Value::Text),
+            target: common.target.clone().map(Value::Text),
+            scale: common.scale,
+            samples: tuning.samples,
+            seed: common.seed,
+            settings: tuning.set.into_iter().collect(),
+        };
+        (common, request, case.image)
+    }
+}

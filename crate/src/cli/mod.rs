@@ -1,0 +1,100 @@
+//! The command line, and what it adds to the engine: files, threads and downloads.
+
+mod arguments;
+mod folder;
+mod hub;
+mod output;
+mod quantise;
+mod threads;
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::{fs, io};
+
+use clap::Parser;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+pub use threads::run;
+
+use crate::model::Model;
+use crate::request::describe;
+use crate::schema::{Bytes, Tables};
+use crate::table::find_field;
+use crate::{Code, Error, Result};
+use arguments::{Action, Common};
+use folder::Folder;
+
+const MAX_FILE_BYTES: u64 = 2 << 30;
+
+pub fn main() -> ExitCode {
+    match act(Action::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("rushlight: {}", output::printable(&error.message));
+            ExitCode::from(if error.code == Code::Internal { 70 } else { 2 })
+        }
+    }
+}
+
+/// `name` is a shipped id, a model folder, a Hugging Face folder or `hf:owner/name`.
+pub fn open_model(name: &str) -> Result<Model> {
+    Folder::open(name)?.load()
+}
+
+fn act(action: Action) -> Result<()> {
+    let (common, mut request, image) = match action {
+        Action::Fetch { model, out } => return Folder::open(&model)?.write(&out),
+        Action::Describe { model, json } => {
+            return output::print_info(&describe(&open_model(&model)?)?, json);
+        }
+        Action::Job(job) => job.into_parts(),
+    };
+    let Common { model, data, background, ignore, threads, json, out, .. } = common;
+    let inputs = [&data, &background, &image].map(Option::as_deref);
+    let out =
+        out.map(|path| output::Destination::new(path, inputs.into_iter().flatten())).transpose()?;
+    let [data, background, image] = inputs.map(|path| path.map(read_file).transpose());
+    let tables = Tables { data: data?, background: background? };
+    request.input.image = image?.map(Bytes);
+    let model = open_model(&model)?;
+    if let Some(name) = ignore.iter().find(|name| find_field(model.fields(), name).is_ok()) {
+        return Err(Error::input(format!(
+            "{name} is an input of the model, so it cannot be ignored."
+        )));
+    }
+
+    let threads = threads
+        .map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
+    let bar = progress_bar("{wide_bar} {percent:>3}%, {eta} left");
+    let records = threads::run_reporting(&model, &request, &tables, threads, |done, total| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    });
+    drop(bar);
+    let records = records?;
+    if let Some(out) = &out {
+        out.write(&records)?;
+    }
+    if json || out.is_none() { output::print(&records, json) } else { Ok(()) }
+}
+
+/// It shows on a terminal only, and clears itself when dropped.
+fn progress_bar(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
+fn file_error(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| {
+        Error::input(format!("{error}. Check the path and its permissions.")).within(path.display())
+    }
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>> {
+    if fs::metadata(path).map_err(file_error(path))?.len() > MAX_FILE_BYTES {
+        return Err(
+            Error::too_large("The file is over 2 GiB. Use a smaller one.").within(path.display())
+        );
+    }
+    fs::read(path).map_err(file_error(path))
+}

@@ -1,0 +1,152 @@
+//! Records and descriptions, on the terminal and in files.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use comfy_table::{Cell, CellAlignment, Table, presets};
+
+use super::file_error;
+use crate::report;
+use crate::schema::{MethodInfo, ModelInfo, Outcome, Record, Value};
+use crate::{Error, Result};
+
+/// A map or a set of curves has more rows than anyone reads in a terminal.
+const MOST_ROWS: usize = 1_000;
+
+/// Keeps a user's text from acting as terminal commands.
+pub fn printable(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() && letter != '\n', " ")
+}
+
+fn emit(text: &str) -> Result<()> {
+    match io::stdout().lock().write_all(text.as_bytes()) {
+        // The reader has seen enough, as `head` does.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::input(error)),
+        _ => Ok(()),
+    }
+}
+
+fn json_lines(values: &[impl serde::Serialize]) -> Result<String> {
+    values
+        .iter()
+        .map(|value| Ok(serde_json::to_string(value).map_err(Error::internal)? + "\n"))
+        .collect()
+}
+
+pub fn print(records: &[Record], json: bool) -> Result<()> {
+    if json {
+        return emit(&json_lines(records)?);
+    }
+    emit(&printable(&records.iter().map(readable).collect::<Vec<_>>().join("\n")))
+}
+
+fn readable(record: &Record) -> String {
+    let (header, rows) = report::table(record);
+    let case = record.request.input.row.map_or(String::new(), |row| format!("Row {row}: "));
+    let (body, is_list) = match &record.result {
+        Outcome::Scores(scores) => {
+            (format!("Scores are the {} of {}.", scores.scale.name(), scores.target), true)
+        }
+        Outcome::Effect(effect) => (format!("{}.", effect.measure), false),
+        Outcome::Explanation(found) => {
+            let score =
+                found.score.map(|score| format!(" The score is {}.", report::cell(&score.into())));
+            (format!("{}.{}", found.measure, score.unwrap_or_default()), !found.parts.is_empty())
+        }
+    };
+    let table = if rows.len() > MOST_ROWS && !is_list {
+        format!("The result has {} values. Use --out with a .csv, .svg or .html file.", rows.len())
+    } else {
+        let cell = |value: &Value| {
+            let side = if matches!(value, Value::Number(_)) {
+                CellAlignment::Right
+            } else {
+                CellAlignment::Left
+            };
+            Cell::new(report::cell(value)).set_alignment(side)
+        };
+        let mut table = Table::new();
+        table.load_preset(presets::NOTHING).set_header(header);
+        table.add_rows(rows.iter().map(|row| row.iter().map(cell))).trim_fmt()
+    };
+    format!(
+        "{case}{}\n{body}\n\n{table}\n\n{}\n",
+        report::headline(record),
+        report::caption(record)
+    )
+}
+
+pub fn print_info(info: &ModelInfo, json: bool) -> Result<()> {
+    if json {
+        return emit(&json_lines(&[info])?);
+    }
+    let manifest = &info.manifest;
+    let mut lines = vec![manifest.title.clone(), manifest.summary.clone(), manifest.credit.clone()];
+    lines.retain(|line| !line.is_empty());
+    if let crate::schema::InputSpec::Table(table) = &manifest.input {
+        lines.push("\nFields".into());
+        lines.extend(
+            table.fields.iter().map(|field| format!("  {:<24}{}", field.name, field.label)),
+        );
+    }
+    lines.extend(info.methods.iter().chain(&info.effects).map(method_help));
+    emit(&printable(&(lines.join("\n") + "\n")))
+}
+
+fn method_help(method: &MethodInfo) -> String {
+    let mut help = format!("\n{}: {}\n  ", method.id, method.name);
+    if let Some(reason) = &method.unavailable {
+        return help + "Not available. " + reason;
+    }
+    help += &method.pick;
+    if let Some(budget) = &method.budget {
+        help += &format!("\n  --samples: {} to {} {}", budget.min, budget.max, budget.unit);
+    }
+    for setting in &method.settings {
+        let default = if setting.default == Value::Missing {
+            String::new()
+        } else {
+            format!(" [default: {}]", setting.default)
+        };
+        help +=
+            format!("\n  --set {}: {}{default}. {}", setting.key, setting.accepts(), setting.help)
+                .trim_end();
+    }
+    help
+}
+
+/// The file of `--out`. It is checked before the work starts.
+pub struct Destination {
+    path: PathBuf,
+    render: fn(&[Record]) -> Result<String>,
+}
+
+impl Destination {
+    pub fn new<'a>(path: PathBuf, mut inputs: impl Iterator<Item = &'a Path>) -> Result<Self> {
+        let refuse = |fault: &str| Err(Error::input(fault).within(path.display()));
+        let render = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("json") => json_lines,
+            Some("csv") => report::csv,
+            Some("html") => report::html,
+            Some("svg") => |records: &[Record]| match records {
+                [record] => report::svg(record),
+                _ => Err(Error::input("An SVG file holds one chart. Give --row, or write .html.")),
+            },
+            _ => return refuse("--out must end in .json, .csv, .svg or .html."),
+        };
+        if path.canonicalize().is_ok_and(|out| {
+            inputs.any(|input| input.canonicalize().is_ok_and(|input| input == out))
+        }) {
+            return refuse("--out would overwrite an input. Choose another name.");
+        }
+        if path.parent().is_some_and(|folder| folder != Path::new("") && !folder.is_dir()) {
+            return refuse("Its folder does not exist. Make it first.");
+        }
+        Ok(Self { path, render })
+    }
+
+    pub fn write(&self, records: &[Record]) -> Result<()> {
+        fs::write(&self.path, (self.render)(records)?).map_err(file_error(&self.path))
+    }
+}

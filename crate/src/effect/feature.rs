@@ -1,0 +1,117 @@
+//! A column under study: its grid, and how the grid is written.
+
+use std::collections::BTreeSet;
+
+use crate::schema::{Axis, Field, FieldKind, Value};
+use crate::stats::{quantile, sorted};
+use crate::table::{raw_value, shown_value};
+use crate::{Error, Result};
+
+pub const MAX_POINTS: usize = 1_000;
+const RUG_MARKS: usize = 200;
+
+pub struct Feature {
+    pub field: Field,
+    /// Its place among the model's fields; none for a column that the model does not score.
+    pub place: Option<usize>,
+    /// Raw values of every row of the table.
+    pub(super) column: Vec<f64>,
+    sorted: Vec<f64>,
+}
+
+pub(super) fn distinct(mut sorted: Vec<f64>) -> Vec<f64> {
+    sorted.dedup();
+    sorted
+}
+
+impl Feature {
+    pub fn new(field: Field, place: Option<usize>, column: Vec<f64>) -> Self {
+        Self { field, place, sorted: sorted(&column), column }
+    }
+
+    pub(super) fn is_category(&self) -> bool {
+        self.field.kind == FieldKind::Category
+    }
+
+    fn has_gaps(&self) -> bool {
+        self.sorted.len() < self.column.len()
+    }
+
+    pub(super) fn is_constant(&self) -> bool {
+        self.sorted.is_empty() || (self.sorted.first() == self.sorted.last() && !self.has_gaps())
+    }
+
+    /// The values of `rows`, ascending, without the missing ones.
+    pub(super) fn sorted_over(&self, rows: &[usize]) -> Vec<f64> {
+        sorted(&rows.iter().map(|&row| self.column[row]).collect::<Vec<_>>())
+    }
+
+    /// The values seen, or `points` even steps over all but the outer 1% at each end.
+    pub(super) fn grid(&self, points: usize) -> Vec<f64> {
+        let mut grid = distinct(self.sorted.clone());
+        if grid.len() > points && !self.is_category() {
+            let span = |shares: [f64; 2]| shares.map(|share| quantile(&self.sorted, share));
+            let inner = span([0.01, 0.99]);
+            let [low, high] = if inner[0] < inner[1] { inner } else { span([0.0, 1.0]) };
+            let point = |step: usize| low + (high - low) * step as f64 / (points - 1) as f64;
+            let whole = self.field.kind == FieldKind::Whole;
+            let tidy = |point: f64| if whole { (point + 0.5).floor() } else { point };
+            grid = distinct((0..points).map(point).map(tidy).collect());
+        }
+        grid.extend(self.has_gaps().then_some(f64::NAN));
+        grid
+    }
+
+    /// Points that the user listed in the setting `key`: numbers ascending, levels as given.
+    pub(super) fn listed(&self, key: &str, values: &[Value]) -> Result<Vec<f64>> {
+        if !(1..=MAX_POINTS).contains(&values.len()) {
+            return Err(Error::input(format!("{key} must list from 1 to {MAX_POINTS} values.")));
+        }
+        let read = |value| raw_value(&self.field, value).map_err(|error| error.within(key));
+        let given: Vec<f64> = values.iter().map(read).collect::<Result<_>>()?;
+        let mut points = distinct(sorted(&given));
+        if self.is_category() {
+            points.sort_by_key(|point| given.iter().position(|other| other == point));
+        }
+        points.extend(given.into_iter().find(|point| point.is_nan()));
+        Ok(points)
+    }
+
+    /// For each row of the table, the point of `grid` that stands for it.
+    pub(super) fn nearest<'a>(
+        &'a self,
+        grid: &'a [f64],
+    ) -> impl Iterator<Item = Option<usize>> + 'a {
+        let numbers = grid.iter().take_while(|point| !point.is_nan()).count();
+        let halfway: Vec<f64> =
+            grid[..numbers].windows(2).map(|pair| pair[0].midpoint(pair[1])).collect();
+        self.column.iter().map(move |&value| match value {
+            _ if value.is_nan() => (numbers < grid.len()).then_some(numbers),
+            _ if self.is_category() => grid.iter().position(|&level| level == value),
+            _ => (numbers > 0).then(|| halfway.partition_point(|&limit| limit < value)),
+        })
+    }
+
+    pub(super) fn axis(&self, grid: &[f64]) -> Axis {
+        let field = &self.field;
+        let grid: Vec<Value> = grid.iter().map(|&raw| shown_value(field, raw)).collect();
+        let written =
+            |digits| grid.iter().map(|value| field.display_to(value, digits)).collect::<Vec<_>>();
+        let differ =
+            |labels: &Vec<String>| labels.iter().collect::<BTreeSet<_>>().len() == labels.len();
+        // Two levels can share a label, and then only their values tell them apart.
+        let with_values =
+            || grid.iter().map(|value| format!("{} ({value})", field.display(value))).collect();
+        let marks = if self.is_category() { 0 } else { self.sorted.len().min(RUG_MARKS) };
+        let mark = |at: usize| quantile(&self.sorted, at as f64 / (marks - 1).max(1) as f64);
+        Axis {
+            feature: field.name.clone(),
+            label: field.label.clone(),
+            unit: field.unit.clone(),
+            categorical: self.is_category(),
+            labels: (3..=17).map(written).find(differ).unwrap_or_else(with_values),
+            rug: (0..marks).map(mark).collect(),
+            grid,
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! From what a request names to the cases themselves.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use crate::model::Model;
+use crate::schema::{
+    Bytes, Command, Input, InputKind, InputSpec, Request, Tables, Value, format_number,
+};
+use crate::subject::{Background, Case, Picture, Row, Text};
+use crate::table::{Sheet, Table, find_field, raw_value, shown_value};
+use crate::{Error, Result};
+
+/// Refuses whatever the request gives that would otherwise be silently ignored.
+pub fn check(model: &Model, request: &Request, tables: &Tables) -> Result<()> {
+    let (input, kind, command) = (&request.input, model.kind(), request.command);
+    let tabular = !input.fields.is_empty() || tables.data.is_some() || tables.background.is_some();
+    let given = [
+        (InputKind::Table, tabular),
+        (InputKind::Image, input.image.is_some()),
+        (InputKind::Text, input.text.is_some() || !input.texts.is_empty()),
+    ];
+    if let Some((other, _)) = given.iter().find(|&&(other, given)| given && other != kind) {
+        return Err(Error::input(format!(
+            "This model reads {}, not {}.",
+            kind.plural(),
+            other.plural()
+        )));
+    }
+    if let Some(label) =
+        request.label.as_ref().filter(|label| find_field(model.fields(), label).is_ok())
+    {
+        return Err(Error::input(format!(
+            "{label} is an input of the model, so it cannot be the outcome."
+        )));
+    }
+    let tuned =
+        request.method.is_some() || request.samples.is_some() || !request.settings.is_empty();
+    let faults = [
+        (
+            !input.texts.is_empty() && (input.text.is_some() || input.row.is_some()),
+            "Give texts, or one text, not both.",
+        ),
+        (
+            command == Command::Score && tuned,
+            "A score has no method, samples or settings. Leave them out.",
+        ),
+        (
+            command != Command::Effect && !request.features.is_empty(),
+            "Only an effect takes features.",
+        ),
+        (command == Command::Effect && kind != InputKind::Table, "Effects need a model of tables."),
+        (
+            command == Command::Effect && *input != Input::default(),
+            "An effect runs over all rows. Leave the input out.",
+        ),
+    ];
+    faults.iter().find(|(found, _)| *found).map_or(Ok(()), |(_, fault)| Err(Error::input(fault)))
+}
+
+pub fn read_table(model: &Model, file: &[u8]) -> Result<Table> {
+    Sheet::open(file, model.fields())?.read(model.fields())
+}
+
+/// The rows of the data, or else the model's own samples.
+pub struct Cases<'a> {
+    model: &'a Model,
+    pub table: Option<Cow<'a, Table>>,
+}
+
+impl<'a> Cases<'a> {
+    pub fn open(model: &'a Model, tables: &Tables) -> Result<Self> {
+        let table = match &tables.data {
+            Some(file) => Some(Cow::Owned(read_table(model, file)?)),
+            None => model.sample()?.map(Cow::Borrowed),
+        };
+        Ok(Self { model, table })
+    }
+
+    pub fn len(&self) -> usize {
+        match &self.model.manifest.input {
+            InputSpec::Table(_) => self.table.as_ref().map_or(0, |table| table.len()),
+            InputSpec::Image(image) => image.samples.len(),
+            InputSpec::Text(text) => text.samples.len(),
+        }
+    }
+
+    /// How many cases `input` names.
+    pub fn count(&self, input: &Input) -> Result<usize> {
+        let count = if *input == Input::default() { self.len() } else { input.texts.len().max(1) };
+        if count == 0 {
+            let wanted = match self.model.kind() {
+                InputKind::Table => "a table of data",
+                InputKind::Image => "an image",
+                InputKind::Text => "a text",
+            };
+            return Err(Error::input(format!("This model has no sample cases. Give it {wanted}.")));
+        }
+        Ok(count)
+    }
+
+    /// The table, if `input` takes anything from it.
+    pub fn used_by(&self, input: &Input) -> Option<&Table> {
+        self.table.as_deref().filter(|_| input.row.is_some() || input.fields.is_empty())
+    }
+
+    /// One of the cases that `input` names, written out so that it needs no other file.
+    pub fn nth(&self, input: &Input, index: usize) -> Result<Input> {
+        let mut input = match input.texts.get(index) {
+            Some(text) => Input { text: Some(text.clone()), ..Input::default() },
+            None if *input == Input::default() => {
+                Input { row: Some(index + 1), ..Input::default() }
+            }
+            None => input.clone(),
+        };
+        if let Some(row) = input.row.filter(|row| !(1..=self.len()).contains(row)) {
+            let rows = format_number(self.len() as f64, 1);
+            return Err(Error::input(format!(
+                "There is no row {row}: there are {rows}, counted from 1."
+            )));
+        }
+        let sample = input.row.map(|row| row - 1);
+        match &self.model.manifest.input {
+            InputSpec::Table(spec) => {
+                let start = sample.zip(self.table.as_deref()).map(|(row, table)| table.row(row));
+                let raw = raw_row(self.model, &input, start)?;
+                let shown = spec
+                    .fields
+                    .iter()
+                    .zip(raw)
+                    .map(|(field, raw)| (field.name.clone(), shown_value(field, raw)));
+                input.fields = shown.collect();
+            }
+            InputSpec::Image(spec) => {
+                let file = match (&input.image, sample) {
+                    (None, Some(row)) => self.model.file(&spec.samples[row].file)?,
+                    (image, _) => image.as_ref().map_or(&[][..], |image| &image.0),
+                };
+                input.image = Some(Bytes(Picture::read(spec, file)?.png()?));
+            }
+            InputSpec::Text(spec) => {
+                input.text = input.text.or(sample.map(|row| spec.samples[row].text.clone()))
+            }
+        }
+        Ok(input)
+    }
+}
+
+fn raw_row(model: &Model, input: &Input, start: Option<&[f64]>) -> Result<Vec<f64>> {
+    let fields = model.fields();
+    let mut given: Vec<Option<&Value>> = vec![None; fields.len()];
+    for (name, value) in &input.fields {
+        if given[find_field(fields, name)?].replace(value).is_some() {
+            return Err(Error::input(format!("The field {name} is given twice. Keep one.")));
+        }
+    }
+    let raw = |place: usize| match (given[place], start) {
+        (Some(value), _) => {
+            raw_value(&fields[place], value).map_err(|error| error.within(&fields[place].name))
+        }
+        (None, Some(row)) => Ok(row[place]),
+        (None, None) => Err(Error::input(format!(
+            "The field {} has no value. Give every field, or a row to start from.",
+            fields[place].name
+        ))),
+    };
+    (0..fields.len()).map(raw).collect()
+}
+
+/// `input` must come from [`Cases::nth`].
+pub fn read_case(model: &Model, input: &Input, background: Option<Rc<Background>>) -> Result<Case> {
+    Ok(match &model.manifest.input {
+        InputSpec::Table(spec) => {
+            Case::Row(Row::new(&spec.fields, raw_row(model, input, None)?, background))
+        }
+        InputSpec::Image(spec) => {
+            Case::Picture(Picture::read(spec, input.image.as_ref().map_or(&[], |image| &image.0))?)
+        }
+        InputSpec::Text(_) => {
+            Case::Text(Text::read(model, input.text.as_deref().unwrap_or_default())?)
+        }
+    })
+}
+
+pub async fn outputs(model: &Model, case: &Case) -> Result<Vec<f32>> {
+    case.network(model, None).outputs(case.point().into()).await
+}

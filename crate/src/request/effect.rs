@@ -1,0 +1,136 @@
+//! The command `effect`.
+
+use super::cases::{Cases, outputs, read_case};
+use super::score::objective;
+use super::{Plan, check_budget, provenance, record, unknown_method};
+use crate::effect::{EFFECTS, EffectMethod, Feature, Scorer, Study};
+use crate::job::{Run, choose_rows};
+use crate::model::Model;
+use crate::schema::{
+    InputSpec, Options, Outcome, Provenance, Record, Request, Scale, Stopped, Tables, format_number,
+};
+use crate::subject::{Network, Objective};
+use crate::table::{Sheet, Table, find_field};
+use crate::{Error, Result};
+
+pub async fn lead(
+    model: &Model,
+    mut request: Request,
+    tables: &Tables,
+    run: &Run,
+) -> Result<Record> {
+    let id = request.method.as_deref();
+    let method = EFFECTS.iter().find(|method| Some(method.about.id) == id);
+    let method =
+        method.ok_or_else(|| unknown_method(id, EFFECTS.iter().map(|method| &method.about)))?;
+    check_budget(&method.about, request.samples)?;
+    let options = Options::check(method.about.id, &(method.settings)(), &request.settings)?;
+    request.settings.clone_from(&options.0);
+
+    let cases = Cases::open(model, tables)?;
+    let total = cases.count(&request.input)?;
+    let table = cases.table.as_deref().expect("a model of tables has rows as its cases");
+    let first = read_case(model, &cases.nth(&request.input, 0)?, None)?;
+    let objective =
+        objective(model, &mut request, method.about.scale, &outputs(model, &first).await?)?;
+    let network = Network::new(model, objective, 1);
+    let objective = network.objective()?;
+    Plan::Score(objective).share(run)?;
+
+    let sheet = method.observes.then(|| sheet(model, tables)).transpose()?;
+    let features = features(model, method, &request.features, table, sheet.as_ref())?;
+    request.features = features.iter().map(|feature| feature.field.name.clone()).collect();
+    let study = Study {
+        fields: model.fields(),
+        table,
+        rows: choose_rows(request.seed, total, request.samples.unwrap_or(method.most_rows)),
+        features,
+        outcomes: sheet
+            .map(|sheet| outcomes(model, &sheet, &mut request, objective))
+            .transpose()?
+            .flatten(),
+        options: &options,
+        scorer: Scorer::open(run, &network, model.fields()).await?,
+        target: objective.class(model).into(),
+        scale: objective.scale,
+        score_name: objective.describe(model),
+    };
+    let mut effect = (method.compute)(&study).await?;
+    let used = study.rows.len();
+    if used < total {
+        let [used, total] = [used, total].map(|count| format_number(count as f64, 1));
+        effect.notes.push(format!("This uses {used} of the {total} rows, drawn at random."));
+    }
+    let stopped = if used < total { Stopped::Budget } else { Stopped::Exact };
+    let provenance = Provenance { samples: Some(used), stopped, ..provenance(model, Some(table)) };
+    Ok(record(request, provenance, Outcome::Effect(effect.into())))
+}
+
+/// The file that the rows came from, which can hold more columns than the model reads.
+fn sheet<'a>(model: &'a Model, tables: &'a Tables) -> Result<Sheet<'a>> {
+    let file = match (&tables.data, &model.manifest.input) {
+        (Some(data), _) => data,
+        (None, InputSpec::Table(spec)) => model.file(spec.sample.as_deref().unwrap_or_default())?,
+        (None, _) => unreachable!("effects need a model of tables"),
+    };
+    Sheet::open(file, model.fields())
+}
+
+fn features(
+    model: &Model,
+    method: &EffectMethod,
+    names: &[String],
+    table: &Table,
+    sheet: Option<&Sheet>,
+) -> Result<Vec<Feature>> {
+    if !(1..=method.most_features).contains(&names.len()) {
+        let allowed = if method.most_features == 1 { "one feature" } else { "one or two features" };
+        return Err(Error::input(format!(
+            "{} takes {allowed}, and the request names {}.",
+            method.about.id,
+            names.len()
+        )));
+    }
+    let feature = |name: &String| match (find_field(model.fields(), name), sheet) {
+        (Ok(place), _) => {
+            Ok(Feature::new(model.fields()[place].clone(), Some(place), table.column(place)))
+        }
+        (Err(_), Some(sheet)) => {
+            sheet.read_extra(name).map(|(field, column)| Feature::new(field, None, column))
+        }
+        (Err(error), None) => Err(error),
+    };
+    let features: Vec<Feature> = names.iter().map(feature).collect::<Result<_>>()?;
+    match &features[..] {
+        [first, second] if first.place == second.place => {
+            Err(Error::input("The two features are the same. Choose two different ones."))
+        }
+        _ => Ok(features),
+    }
+}
+
+/// For each row, whether the target class came true. None where the data has no outcomes.
+fn outcomes(
+    model: &Model,
+    sheet: &Sheet,
+    request: &mut Request,
+    objective: Objective,
+) -> Result<Option<Vec<f64>>> {
+    if let (None, InputSpec::Table(spec)) = (&request.label, &model.manifest.input) {
+        request.label = spec.label.clone().filter(|label| sheet.has(label));
+    }
+    let Some(label) = &request.label else { return Ok(None) };
+    let mut outcomes = sheet.read_outcomes(label, request.adverse.as_ref())?;
+    if model.manifest.output.classes.len() > 2
+        && model.manifest.output.adverse.as_deref() != Some(objective.class(model))
+    {
+        return Err(Error::input(
+            "With over two classes, outcomes fit only the model's adverse class as the target.",
+        ));
+    }
+    let adverse = Objective::choose(model, None, Scale::Logit, &[0.0])?;
+    if adverse.is_some_and(|adverse| adverse.target != objective.target) {
+        outcomes.iter_mut().for_each(|outcome| *outcome = 1.0 - *outcome);
+    }
+    Ok(Some(outcomes))
+}

@@ -1,0 +1,201 @@
+//! The command `explain`. One case spreads its samples over the pool; many cases are its shards.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::cases::{Cases, outputs, read_case, read_table};
+use super::score::objective;
+use super::{check_budget, provenance, record, unknown_method};
+use crate::job::{Estimate, Json, Pool, Run, choose_rows};
+use crate::method::{Context, METHODS, Method};
+use crate::model::Model;
+use crate::schema::{
+    Explanation, Input, Map, Options, Outcome, Provenance, Record, Request, Scale, Stopped, Tables,
+};
+use crate::subject::{Background, Subject, likeliest};
+use crate::table::Table;
+use crate::{Error, Result};
+
+/// Rows drawn from the data where neither the request nor the model has a background.
+const BACKGROUND_ROWS: usize = 100;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Plan {
+    request: Json<Request>,
+    background: Option<Table>,
+    /// The model's outputs for the request's one case. None where it has many.
+    outputs: Option<Vec<f32>>,
+}
+
+struct Explainer<'a> {
+    model: &'a Model,
+    method: &'static Method,
+    request: Request,
+    options: Options,
+    background: Option<Rc<Background>>,
+    provenance: Provenance,
+}
+
+pub async fn lead(
+    model: &Model,
+    request: Request,
+    tables: &Tables,
+    run: &Run,
+) -> Result<Vec<Record>> {
+    let cases = Cases::open(model, tables)?;
+    let background = match (&tables.background, model.background()?) {
+        (Some(file), _) => {
+            Some(read_table(model, file).map_err(|error| error.within("The background"))?)
+        }
+        (None, Some(own)) => Some(own.clone()),
+        (None, None) => cases
+            .table
+            .as_ref()
+            .map(|data| data.select(choose_rows(request.seed, data.len(), BACKGROUND_ROWS))),
+    };
+    let mut plan = Plan { request: Json(request.clone()), background, outputs: None };
+    let explainer = Explainer::new(model, &plan)?;
+    let data_hash = cases.used_by(&request.input).map(|table| table.hash().to_owned());
+    let count = cases.count(&request.input)?;
+    let mut records = Vec::new();
+    if count == 1 {
+        let input = cases.nth(&request.input, 0)?;
+        let outputs = outputs(model, &read_case(model, &input, None)?).await?;
+        (plan.request.0.input, plan.outputs) = (input.clone(), Some(outputs.clone()));
+        super::Plan::Explain(plan).share(run)?;
+        records.push(explainer.explain(input, &outputs, run).await?);
+    } else {
+        super::Plan::Explain(plan).share(run)?;
+        let inputs = (0..count).map(|index| cases.nth(&request.input, index).map(Json));
+        let add = |Json(record)| {
+            records.push(record);
+            run.report(records.len(), count, || None);
+        };
+        explainer.pool(run).await?.map(inputs, add).await?;
+    }
+    records.iter_mut().for_each(|record| record.provenance.data_hash.clone_from(&data_hash));
+    Ok(records)
+}
+
+pub async fn hand(model: &Model, plan: Plan, run: &Run) -> Result<()> {
+    let explainer = Explainer::new(model, &plan)?;
+    match &plan.outputs {
+        Some(outputs) => explainer.explain(plan.request.0.input, outputs, run).await.map(drop),
+        None => explainer.pool(run).await.map(drop),
+    }
+}
+
+fn find_method(model: &Model, id: Option<&str>) -> Result<&'static Method> {
+    let usable = || {
+        METHODS.iter().filter(|method| method.obstacle(model).is_none()).map(|method| &method.about)
+    };
+    let method = METHODS.iter().find(|method| Some(method.about.id) == id);
+    let method = method.ok_or_else(|| unknown_method(id, usable()))?;
+    method.obstacle(model).map_or(Ok(method), |obstacle| {
+        let others: Vec<&str> = usable().map(|about| about.id).collect();
+        Err(Error::unsupported(format!(
+            "{} does not fit. {obstacle} Use one of: {}.",
+            method.about.id,
+            others.join(", ")
+        )))
+    })
+}
+
+impl<'a> Explainer<'a> {
+    fn new(model: &'a Model, plan: &Plan) -> Result<Self> {
+        let mut request = Request { input: Input::default(), ..plan.request.0.clone() };
+        let method = find_method(model, request.method.as_deref())?;
+        check_budget(&method.about, request.samples)?;
+        let options =
+            Options::check(method.about.id, &(method.settings)(model), &request.settings)?;
+        request.settings.clone_from(&options.0);
+        let rows = plan.background.as_ref();
+        let provenance = Provenance {
+            background_hash: rows.map(|rows| rows.hash().into()),
+            background_size: rows.map(Table::len),
+            ..provenance(model, None)
+        };
+        let background = rows.map(|rows| Rc::new(Background::new(model.fields(), rows.clone())));
+        Ok(Self { model, method, request, options, background, provenance })
+    }
+
+    async fn pool(&'a self, run: &'a Run) -> Result<Pool<'a, Result<Json<Input>>, Json<Record>>> {
+        run.pool(move |input: Result<Json<Input>>| async move {
+            let Json(input) = input?;
+            let outputs = outputs(self.model, &read_case(self.model, &input, None)?).await?;
+            self.explain(input, &outputs, &Run::alone()).await.map(Json)
+        })
+        .await
+    }
+
+    async fn explain(&self, input: Input, outputs: &[f32], run: &Run) -> Result<Record> {
+        let (model, options) = (self.model, &self.options);
+        let case = read_case(model, &input, self.background.clone())?;
+        let mut request = Request { input, ..self.request.clone() };
+        let objective = objective(model, &mut request, self.method.about.scale, outputs)?;
+        let subject = Subject::new(model, case, objective, options)?;
+        let scored = Explanation {
+            target: objective.map(|objective| objective.class(model).into()),
+            scale: request.scale,
+            score: objective.map(|objective| objective.score(outputs)),
+            probability: objective.map(|objective| objective.on(Scale::Probability).score(outputs)),
+            classes: likeliest(&model.manifest.output, outputs),
+            ..Explanation::default()
+        };
+        let write = |estimate: Estimate| {
+            let provenance = Provenance {
+                samples: estimate.samples,
+                stopped: estimate.stopped,
+                ..self.provenance.clone()
+            };
+            let explanation = explanation(&subject, scored.clone(), estimate)?;
+            Ok(record(request.clone(), provenance, Outcome::Explanation(explanation.into())))
+        };
+        let report = |done, total, partial: &dyn Fn() -> Option<Estimate>| {
+            run.report(done, total, || {
+                write(Estimate { stopped: Stopped::Running, ..partial()? }).ok()
+            });
+        };
+        let (budget, seed) = (request.samples, request.seed);
+        let context = Context { subject: &subject, options, budget, seed, run, report: &report };
+        write((self.method.explain)(&context).await?)
+    }
+}
+
+/// Adds `estimate` to the scores that `explanation` already holds.
+fn explanation(
+    subject: &Subject,
+    mut explanation: Explanation,
+    estimate: Estimate,
+) -> Result<Explanation> {
+    let blank = estimate.peak() == 0.0;
+    let Estimate { values, errors, neutral, reference, reference_score, .. } = estimate;
+    if !values.iter().chain(&errors).all(|value| value.is_finite()) {
+        return Err(Error::input("The attributions overflow on this input. Check its values."));
+    }
+    let change = explanation.score.zip(reference_score).map(|(score, reference)| score - reference);
+    explanation.residual = change.map(|change| change - values.iter().sum::<f64>());
+    (explanation.measure, explanation.signed) = match estimate.measure {
+        Some(measure) => measure,
+        None => (format!("Contribution to the {}", subject.score_name()?), true),
+    };
+    if estimate.by_phrase {
+        explanation.phrases = subject.phrases(&values);
+    }
+    match estimate.grid {
+        Some([width, height]) => {
+            explanation.map = Some(Map { width, height, values, errors, neutral })
+        }
+        None => subject.present(values, errors, &mut explanation),
+    }
+    explanation.map.iter_mut().for_each(|map| map.neutral = neutral);
+    if blank && estimate.notes.is_empty() {
+        explanation.notes.push(match &reference {
+            Some(reference) => format!("Every value is zero: the model sees no difference between this case and {reference}."),
+            None => "Every value is zero: no part of this case moves the score.".into(),
+        });
+    }
+    explanation.notes.extend(estimate.notes);
+    Ok(Explanation { reference, reference_score, workings: estimate.workings, ..explanation })
+}

@@ -1,0 +1,112 @@
+//! The one dispatcher: a request goes in and records come out.
+
+mod cases;
+mod effect;
+mod explain;
+mod score;
+
+use serde::{Deserialize, Serialize};
+
+use crate::effect::EFFECTS;
+use crate::job::{Job, Run, pack, unpack};
+use crate::kernel::instruction_set;
+use crate::method::METHODS;
+use crate::model::Model;
+use crate::schema::{
+    About, Command, InputKind, ModelInfo, Outcome, Provenance, RECORD_FORMAT, Record, Request,
+    Tables, format_number,
+};
+use crate::subject::Objective;
+use crate::table::Table;
+use crate::{Error, Result};
+
+/// A hash of the source that this was built from.
+pub const SOURCE: &str = env!("RUSHLIGHT_SOURCE");
+
+/// Starts the job that answers `request`. Its driver passes shards to [`hand`]s.
+pub fn lead<'a>(model: &'a Model, request: Request, tables: Tables) -> Job<'a> {
+    Job::new(Run::lead(), async move |run| {
+        cases::check(model, &request, &tables)?;
+        match request.command {
+            Command::Score => Ok(vec![score::lead(model, request, &tables, &run).await?]),
+            Command::Explain => explain::lead(model, request, &tables, &run).await,
+            Command::Effect => Ok(vec![effect::lead(model, request, &tables, &run).await?]),
+        }
+    })
+}
+
+/// Starts a helper for the job whose plan this is. It ends only if it fails.
+pub fn hand(model: &Model, plan: Vec<u8>) -> Job<'_> {
+    Job::new(Run::hand(), async move |run| {
+        match unpack(&plan)? {
+            Plan::Score(objective) => score::hand(model, objective, &run).await?,
+            Plan::Explain(plan) => explain::hand(model, plan, &run).await?,
+        }
+        Err(Error::internal("A helper ran out of work that it should have waited for."))
+    })
+}
+
+/// What a hand must know to compute a job's shards.
+#[derive(Serialize, Deserialize)]
+enum Plan {
+    Score(Objective),
+    Explain(explain::Plan),
+}
+
+impl Plan {
+    fn share(&self, run: &Run) -> Result<()> {
+        run.share_plan(pack(self)?);
+        Ok(())
+    }
+}
+
+pub fn describe(model: &Model) -> Result<ModelInfo> {
+    let methods = METHODS.iter().filter(|method| method.about.inputs.contains(&model.kind()));
+    let effects = EFFECTS.iter().filter(|_| model.kind() == InputKind::Table);
+    Ok(ModelInfo {
+        manifest: model.manifest.clone(),
+        cases: cases::Cases::open(model, &Tables::default())?.len(),
+        methods: methods
+            .map(|it| it.about.info((it.settings)(model), it.obstacle(model)))
+            .collect(),
+        effects: effects.map(|it| it.about.info((it.settings)(), None)).collect(),
+    })
+}
+
+fn unknown_method<'a>(given: Option<&str>, usable: impl Iterator<Item = &'a About>) -> Error {
+    let usable: Vec<&str> = usable.map(|about| about.id).collect();
+    let fault =
+        given.map_or("No method is named".into(), |id| format!("There is no method \"{id}\""));
+    Error::input(format!("{fault}. This model can use: {}.", usable.join(", ")))
+}
+
+fn check_budget(about: &About, samples: Option<usize>) -> Result<()> {
+    match (samples, about.budget) {
+        (Some(_), None) => {
+            Err(Error::input(format!("{} has no budget to set. Leave samples out.", about.id)))
+        }
+        (Some(samples), Some((unit, least, most))) if !(least..=most).contains(&samples) => {
+            let most = format_number(most as f64, 1);
+            Err(Error::input(format!(
+                "{} takes from {least} to {most} {unit}, and samples is {samples}.",
+                about.id
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn provenance(model: &Model, data: Option<&Table>) -> Provenance {
+    Provenance {
+        version: env!("CARGO_PKG_VERSION").into(),
+        build: format!("{SOURCE} {}", instruction_set()),
+        model: model.manifest.id.clone(),
+        model_hash: model.hash.clone(),
+        data_hash: data.map(|table| table.hash().into()),
+        ..Provenance::default()
+    }
+}
+
+fn record(request: Request, provenance: Provenance, result: Outcome) -> Record {
+    Record { format: RECORD_FORMAT, request, provenance, result }
+}

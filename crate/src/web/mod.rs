@@ -1,0 +1,125 @@
+//! The exports that a Web Worker calls. `crate/js` holds the worker and the pool that drives it.
+
+use js_sys::{Array, Uint8Array};
+use serde::Serialize;
+use wasm_bindgen::prelude::*;
+
+use crate::job::{Job, Turn};
+use crate::model::{Loader, Model, hugging_face};
+use crate::schema::{Bytes, Request, Tables};
+use crate::{Error, request};
+
+type Thrown<T> = Result<T, JsValue>;
+
+fn to_js(value: &impl Serialize) -> Thrown<JsValue> {
+    Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+}
+
+/// A plain `{code, message}`, which tells it from a crash: that is an `Error`.
+impl From<Error> for JsValue {
+    fn from(error: Error) -> Self {
+        to_js(&error).unwrap_or_else(|failure| failure)
+    }
+}
+
+#[wasm_bindgen(start)]
+fn start() {
+    std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&panic.to_string())));
+}
+
+#[wasm_bindgen]
+pub fn source() -> String {
+    request::SOURCE.into()
+}
+
+#[wasm_bindgen]
+pub struct Loading(Loader);
+
+#[wasm_bindgen]
+impl Loading {
+    /// `names` are the folder's files, and `descriptions` holds the bytes of its JSON ones.
+    #[wasm_bindgen(constructor)]
+    pub fn new(id: &str, names: Vec<String>, descriptions: &js_sys::Map) -> Thrown<Self> {
+        let read = |name: &str| Ok(Uint8Array::new(&descriptions.get(&name.into())).to_vec());
+        Ok(Self(Loader::new(hugging_face::manifest_of_folder(id, &names, read)?)?))
+    }
+
+    pub fn wants(&self, name: &str) -> bool {
+        self.0.wants(name)
+    }
+
+    pub fn add(&mut self, name: &str, bytes: Vec<u8>) -> Thrown<()> {
+        Ok(self.0.add(name, bytes)?)
+    }
+
+    /// A worker holds one model for as long as it lives.
+    pub fn finish(self) -> Thrown<Engine> {
+        Ok(Engine(Box::leak(Box::new(self.0.finish()?))))
+    }
+}
+
+#[wasm_bindgen]
+pub struct Engine(&'static Model);
+
+#[wasm_bindgen]
+impl Engine {
+    pub fn describe(&self) -> Thrown<JsValue> {
+        to_js(&request::describe(self.0)?)
+    }
+
+    /// `request` is JSON, because serde-wasm-bindgen would not notice a misspelt key.
+    pub fn lead(
+        &self,
+        request: &str,
+        image: Option<Vec<u8>>,
+        data: Option<Vec<u8>>,
+        background: Option<Vec<u8>>,
+    ) -> Thrown<Work> {
+        let invalid = |error| Error::input(format!("The request is not valid: {error}."));
+        let mut request: Request = serde_json::from_str(request).map_err(invalid)?;
+        request.input.image = image.map(Bytes).or(request.input.image);
+        Ok(Work(request::lead(self.0, request, Tables { data, background })))
+    }
+
+    pub fn hand(&self, plan: Vec<u8>) -> Work {
+        Work(request::hand(self.0, plan))
+    }
+}
+
+#[wasm_bindgen]
+pub struct Work(Job<'static>);
+
+#[wasm_bindgen]
+impl Work {
+    /// True while it has more to do, false while it waits for a parcel, and at last the records.
+    pub fn advance(&mut self) -> Thrown<JsValue> {
+        match self.0.advance() {
+            Turn::Busy => Ok(true.into()),
+            Turn::Waiting => Ok(false.into()),
+            Turn::Done(records) => to_js(&records?),
+        }
+    }
+
+    pub fn take_plan(&self) -> Option<Vec<u8>> {
+        self.0.take_plan()
+    }
+
+    pub fn take_parcels(&self) -> Array {
+        let parcels = self.0.take_parcels().into_iter();
+        parcels
+            .map(|(number, bytes)| Array::of2(&number.into(), &Uint8Array::from(&bytes[..])))
+            .collect()
+    }
+
+    pub fn deliver(&self, number: u32, bytes: Vec<u8>) {
+        self.0.deliver((number, bytes));
+    }
+
+    pub fn ask_progress(&self) {
+        self.0.ask_progress(true);
+    }
+
+    pub fn take_progress(&self) -> Thrown<JsValue> {
+        to_js(&self.0.take_progress())
+    }
+}

@@ -1,0 +1,61 @@
+// When something fails, the page says so in place and offers a way on.
+
+import assert from "node:assert/strict";
+import test from "node:test";
+
+import { assertAccessible, button, list, result, useSite } from "./site.js";
+
+const open = useSite();
+
+for (const [what, pattern] of [
+  ["the page's own WebAssembly", /www-.*\.wasm$/],
+  ["the package", /package\/index\.js$/],
+  ["the list of models", /models\/index\.json$/],
+  ["a model's weights", /\.safetensors/],
+]) {
+  test(`a failed download of ${what} can be retried`, async (t) => {
+    const prepare = (page) => page.context().route(pattern, (route) => route.abort());
+    const page = await open(t, "#/explain/table?v=1&row=5", { prepare });
+    await page.getByText(/could not/i).first().waitFor();
+    await page.context().unroute(pattern);
+    await page.getByText("Retry", { exact: true }).click();
+    await result(page, "ig");
+    assert.equal(await page.getByLabel("Sample applicant").inputValue(), "5");
+  });
+}
+
+test("workers that keep crashing give a message, and Retry recovers", async (t) => {
+  const prepare = (page) =>
+    page.addInitScript(() => {
+      const post = Worker.prototype.postMessage;
+      Worker.prototype.postMessage = function (...message) {
+        if (!globalThis.crashing) return post.apply(this, message);
+        setTimeout(() => this.dispatchEvent(new ErrorEvent("error", { message: "crashed" })));
+      };
+    });
+  const page = await open(t, "", { prepare });
+  await result(page, "ig");
+  await page.evaluate(() => (globalThis.crashing = true));
+  await list(page, "Method").selectOption("occlusion");
+  const retry = button(page.locator(".result"), "Retry");
+  await retry.waitFor();
+  assert.equal(await page.locator(".finding h2").count(), 0);
+  await page.evaluate(() => (globalThis.crashing = false));
+  await retry.click();
+  await result(page, "occlusion");
+});
+
+test("a model that the build could not fetch is explained, and the others work", async (t) => {
+  const withoutHub = async (route) => {
+    const models = await (await route.fetch()).json();
+    const json = models.map((model) => ({ ...model, available: model.kind !== "text" }));
+    await route.fulfill({ json });
+  };
+  const prepare = (page) => page.route(/models\/index\.json$/, withoutHub);
+  const page = await open(t, "#/explain/text?v=1", { prepare });
+  await page.getByText(/run \.\/x serve again with a connection/).waitFor();
+  await assertAccessible(page);
+  await page.getByRole("link", { name: "Table" }).click();
+  await result(page, "ig");
+  assert.deepEqual(page.problems, []);
+});

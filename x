@@ -1,0 +1,97 @@
+#!/usr/bin/env bash
+# The launcher. Run it without arguments for its commands.
+set -euo pipefail
+cd "$(dirname "$0")"
+# shellcheck source=.launcher/tools.sh
+source .launcher/tools.sh
+# shellcheck source=.launcher/build.sh
+source .launcher/build.sh
+
+usage() {
+  cat <<'TEXT'
+./x serve [MODEL...]         build the site and serve it; MODEL adds a folder or hf:owner/name
+./x test                     formats, linters, types, then native and browser tests
+./x build [PART...]          dist/, target/package/ and target/release/rushlight
+                             PART is cli, package, models or page
+./x lint                     formats, linters and types alone
+./x format                   rewrite the source in the project's format
+./x release-check            the slow tests
+./x bench [NAME...] [--json] time Rushlight beside its peers
+./x rebuild ID [OPTION...]   train or assemble a shipped model again
+TEXT
+}
+
+lint() {
+  need_linters
+  step "Formats and linters"
+  cargo fmt --all --check
+  npx prettier --log-level warn --check .
+  npx eslint --config .eslint.config.js --max-warnings 0 .
+  npx tsc --project crate/js --noEmit
+  ruff format --quiet --check
+  ruff check --quiet
+  mypy
+  shellcheck --external-sources x .ci/run .launcher/*.sh
+  cargo clippy --locked --release --all-targets -- --deny warnings
+  local wasm=(--locked --release --target "$WASM")
+  cargo clippy "${wasm[@]}" --lib --no-default-features --features worker,media -- --deny warnings
+  cargo clippy "${wasm[@]}" --package www -- --deny warnings
+}
+
+browser_tests() {
+  step "Browser tests"
+  node --test --test-concurrency=1 --test-reporter=spec "$@"
+}
+
+command=${1:-}
+shift || true
+case $command in
+  serve)
+    build_all "$@"
+    exec node .launcher/serve.js
+    ;;
+  build)
+    need_tools
+    if (($# == 0)); then build_all; fi
+    for part in "$@"; do
+      [[ $part =~ ^(cli|package|models|page)$ ]] || fail "There is no part $part. Run ./x for the list."
+      "build_$part"
+    done
+    ;;
+  test)
+    need_browser
+    lint
+    build_all
+    step "Native tests"
+    cargo test --locked --release --no-fail-fast
+    browser_tests tests/browser/*.test.js
+    ;;
+  lint) lint ;;
+  format)
+    need_linters
+    cargo fmt --all
+    npx prettier --log-level warn --write .
+    ruff format --quiet
+    ;;
+  release-check)
+    need_browser
+    build_all
+    step "Slow native tests"
+    cargo test --locked --release --no-fail-fast -- --ignored
+    RUSHLIGHT_SLOW=1 browser_tests tests/browser/*.test.js
+    ;;
+  bench)
+    need_browser
+    build_all >&2
+    node tests/bench/run.js "$@"
+    ;;
+  rebuild)
+    need_rust
+    cargo run --locked --release --example rebuild -- "$@"
+    ;;
+  "" | help | -h | --help) usage ;;
+  *)
+    usage >&2
+    exit 2
+    ;;
+esac
