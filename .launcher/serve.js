@@ -11,5 +11,7 @@ server.once("error", (error) => {
   if (error.code !== "EADDRINUSE" || process.env.PORT) throw error;
   server.listen(0, "127.0.0.1");
 });
-server.on("listening", () => console.log(`Rushlight is at http://127.0.0.1:${server.address().port}/`));
+server.on("listening", () =>
+  console.log(`Rushlight is at http://127.0.0.1:${server.address().port}/`),
+);
 server.listen(Number(process.env.PORT ?? USUAL_PORT), "127.0.0.1");

@@ -8,7 +8,10 @@ export interface Fetching {
   cache?: RequestCache;
 }
 
-export async function download(url: URL, { signal, onBytes, cache = "default" }: Fetching): Promise<Blob> {
+export async function download(
+  url: URL,
+  { signal, onBytes, cache = "default" }: Fetching,
+): Promise<Blob> {
   try {
     const response = await fetch(url, { signal: signal ?? null, cache });
     if (!response.ok) throw new Error(`status ${response.status}`);
@@ -22,7 +25,10 @@ export async function download(url: URL, { signal, onBytes, cache = "default" }:
   } catch (error) {
     if (signal?.aborted) throw cancelled();
     const cause = (error as Error).message;
-    throw new RushlightError("download", `Could not download ${url.pathname} (${cause}). Check your connection and retry.`);
+    throw new RushlightError(
+      "download",
+      `Could not download ${url.pathname} (${cause}). Check your connection and retry.`,
+    );
   }
 }
 
@@ -51,7 +57,10 @@ export async function downloadOnce(url: URL, sha256: string, fetching: Fetching)
   }
   const file = await download(url, { ...fetching, cache: "no-cache" });
   if (!(await matches(file, sha256))) {
-    throw new RushlightError("download", `${url.pathname} does not match the SHA-256 in the manifest. Retry: the download may be damaged.`);
+    throw new RushlightError(
+      "download",
+      `${url.pathname} does not match the SHA-256 in the manifest. Retry: the download may be damaged.`,
+    );
   }
   await withCache((cache) => cache.put(url, new Response(file)));
   return file;

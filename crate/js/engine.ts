@@ -21,12 +21,19 @@ interface Compiled {
 const compiled = new Map<string, Promise<Compiled>>();
 
 async function compile(name: string): Promise<Compiled> {
-  const address = (ending: string): URL => new URL(`engine/${name}${ending}?${BUILD}`, import.meta.url);
+  const address = (ending: string): URL =>
+    new URL(`engine/${name}${ending}?${BUILD}`, import.meta.url);
   const file = await download(address("_bg.wasm"), {});
   try {
-    return { module: await WebAssembly.compile(await file.arrayBuffer()), glue: address(".js").href };
+    return {
+      module: await WebAssembly.compile(await file.arrayBuffer()),
+      glue: address(".js").href,
+    };
   } catch (error) {
-    throw new RushlightError("unsupported", `This browser cannot run Rushlight's WebAssembly (${(error as Error).message}). Update it.`);
+    throw new RushlightError(
+      "unsupported",
+      `This browser cannot run Rushlight's WebAssembly (${(error as Error).message}). Update it.`,
+    );
   }
 }
 

@@ -17,7 +17,11 @@ export interface Folder {
 
 export function toBlob(content: Content): Blob {
   if (content instanceof Blob) return content;
-  if (typeof content === "string" || content instanceof ArrayBuffer || ArrayBuffer.isView(content)) {
+  if (
+    typeof content === "string" ||
+    content instanceof ArrayBuffer ||
+    ArrayBuffer.isView(content)
+  ) {
     return new Blob([content as BlobPart]);
   }
   throw new RushlightError("invalid-input", "A file must be given as text, bytes or a Blob.");
@@ -28,18 +32,28 @@ async function outline(file: Blob): Promise<Partial<Manifest>> {
   try {
     return { ...(JSON.parse(await file.text()) as Partial<Manifest>) };
   } catch (error) {
-    throw new RushlightError("invalid-model", `${MANIFEST} is not JSON (${(error as Error).message}). Check the model's address.`);
+    throw new RushlightError(
+      "invalid-model",
+      `${MANIFEST} is not JSON (${(error as Error).message}). Check the model's address.`,
+    );
   }
 }
 
 function checkSize(bytes: number): number {
   if (bytes <= MAX_BYTES) return bytes;
-  throw new RushlightError("too-large", "The model is over 500 MB, the limit in a browser. Use the command line.");
+  throw new RushlightError(
+    "too-large",
+    "The model is over 500 MB, the limit in a browser. Use the command line.",
+  );
 }
 
-async function fetchFiles(address: string | URL, { signal, onProgress }: LoadOptions): Promise<Map<string, Blob>> {
+async function fetchFiles(
+  address: string | URL,
+  { signal, onProgress }: LoadOptions,
+): Promise<Map<string, Blob>> {
   const base = new URL(address, globalThis.document?.baseURI ?? location.href);
-  if (!base.pathname.endsWith(MANIFEST)) base.pathname = base.pathname.replace(/\/?$/, `/${MANIFEST}`);
+  if (!base.pathname.endsWith(MANIFEST))
+    base.pathname = base.pathname.replace(/\/?$/, `/${MANIFEST}`);
   const manifest = await download(base, { signal, cache: "no-cache" });
   const { files: listed } = await outline(manifest);
   const entries = Array.isArray(listed) ? listed : [];
@@ -55,14 +69,28 @@ async function fetchFiles(address: string | URL, { signal, onProgress }: LoadOpt
       throw new RushlightError("invalid-model", `${name} is outside the model's folder.`);
     }
     const fetching = { signal, onBytes };
-    return [name, await (sha256 ? downloadOnce(url, sha256, fetching) : download(url, { ...fetching, cache: "no-cache" }))];
+    return [
+      name,
+      await (sha256
+        ? downloadOnce(url, sha256, fetching)
+        : download(url, { ...fetching, cache: "no-cache" })),
+    ];
   });
   return new Map([[MANIFEST, manifest], ...(await Promise.all(fetches))]);
 }
 
 function givenFiles(source: Exclude<Source, string | URL>): Map<string, Blob> {
-  if (typeof source !== "object" || source === null || source instanceof Blob || source instanceof ArrayBuffer || ArrayBuffer.isView(source)) {
-    throw new RushlightError("invalid-input", "A model is a folder. Give its address, its files, or an object of names and contents.");
+  if (
+    typeof source !== "object" ||
+    source === null ||
+    source instanceof Blob ||
+    source instanceof ArrayBuffer ||
+    ArrayBuffer.isView(source)
+  ) {
+    throw new RushlightError(
+      "invalid-input",
+      "A model is a folder. Give its address, its files, or an object of names and contents.",
+    );
   }
   if (Symbol.iterator in source) return new Map(Array.from(source, (file) => [file.name, file]));
   return new Map(Object.entries(source).map(([name, content]) => [name, toBlob(content)]));

@@ -24,10 +24,15 @@ const MAX_WORKERS = 64;
 
 /** One worker a core, as far as half of the device's memory allows. */
 function usualWorkers({ bytes }: Folder): number {
-  const { hardwareConcurrency = 2, deviceMemory = 4 } = navigator as Navigator & { deviceMemory?: number };
+  const { hardwareConcurrency = 2, deviceMemory = 4 } = navigator as Navigator & {
+    deviceMemory?: number;
+  };
   // Weights are unpacked to f32, and a backward pass keeps a second, transposed copy.
   const perWorker = Math.min(50e6 + 10 * bytes, 1.2e9);
-  return Math.max(1, Math.min(hardwareConcurrency, 8, Math.floor((deviceMemory * 5e8) / perWorker)));
+  return Math.max(
+    1,
+    Math.min(hardwareConcurrency, 8, Math.floor((deviceMemory * 5e8) / perWorker)),
+  );
 }
 
 /** JSON would turn these into null, which means "missing". */
@@ -36,23 +41,39 @@ const spellOut = (_: string, value: unknown): unknown =>
 
 export async function load(source: Source, options: LoadOptions = {}): Promise<Model> {
   const { workers, signal, relaxedSimd = true } = options;
-  if (workers !== undefined && !(Number.isInteger(workers) && workers >= 1 && workers <= MAX_WORKERS)) {
-    throw new RushlightError("invalid-input", `workers must be a whole number from 1 to ${MAX_WORKERS}.`);
+  if (
+    workers !== undefined &&
+    !(Number.isInteger(workers) && workers >= 1 && workers <= MAX_WORKERS)
+  ) {
+    throw new RushlightError(
+      "invalid-input",
+      `workers must be a whole number from 1 to ${MAX_WORKERS}.`,
+    );
   }
   const folder = await openFolder(source, options);
   const engine = await compileEngine(folder.readsTables, relaxedSimd);
   if (signal?.aborted) throw cancelled();
-  const pool = new Pool({ type: "start", ...engine, id: folder.id, files: folder.files }, workers ?? usualWorkers(folder));
+  const pool = new Pool(
+    { type: "start", ...engine, id: folder.id, files: folder.files },
+    workers ?? usualWorkers(folder),
+  );
   const dispose = (): void => pool.close();
   signal?.addEventListener("abort", dispose);
   const info = await pool.ready.finally(() => signal?.removeEventListener("abort", dispose));
 
-  async function run<R extends AnyRecord>(command: Command, request: Request = {}, options: RunOptions<R> = {}): Promise<R[]> {
+  async function run<R extends AnyRecord>(
+    command: Command,
+    request: Request = {},
+    options: RunOptions<R> = {},
+  ): Promise<R[]> {
     const { data, background, input: { image, ...input } = {}, ...rest } = request;
     // An image that is text is base64, as in a record.
     const inline = typeof image === "string";
     const task = {
-      request: JSON.stringify({ ...rest, command, input: inline ? { ...input, image } : input }, spellOut),
+      request: JSON.stringify(
+        { ...rest, command, input: inline ? { ...input, image } : input },
+        spellOut,
+      ),
       image: inline || image == null ? undefined : toBlob(image),
       data: data == null ? undefined : toBlob(data),
       background: background == null ? undefined : toBlob(background),
@@ -61,7 +82,8 @@ export async function load(source: Source, options: LoadOptions = {}): Promise<M
     return (await pool.run(task, options as RunOptions<AnyRecord>)) as R[];
   }
 
-  const one = async <R extends AnyRecord>(records: Promise<R[]>): Promise<R> => (await records)[0] as R;
+  const one = async <R extends AnyRecord>(records: Promise<R[]>): Promise<R> =>
+    (await records)[0] as R;
   return {
     info,
     score: (request, options) => one(run<ScoreRecord>("score", request, options)),
@@ -70,7 +92,10 @@ export async function load(source: Source, options: LoadOptions = {}): Promise<M
     async explain(request, options) {
       const { row, text, image, fields } = request?.input ?? {};
       if ((row ?? text ?? image ?? Object.keys(fields ?? {})[0]) == null) {
-        throw new RushlightError("invalid-input", "explain takes one case. Give input.row, fields, text or image, or call explainAll.");
+        throw new RushlightError(
+          "invalid-input",
+          "explain takes one case. Give input.row, fields, text or image, or call explainAll.",
+        );
       }
       return one(run<ExplanationRecord>("explain", request, options));
     },

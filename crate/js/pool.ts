@@ -63,7 +63,8 @@ export class Pool {
 
   run(task: Task, { signal, onProgress }: RunOptions<AnyRecord>): Promise<AnyRecord[]> {
     return new Promise((resolve, reject) => {
-      if (this.#closed) throw new RushlightError("invalid-input", "The model has been disposed of. Load it again.");
+      if (this.#closed)
+        throw new RushlightError("invalid-input", "The model has been disposed of. Load it again.");
       if (signal?.aborted) throw cancelled();
       const abort = (): void => job.settle(cancelled());
       const settle = (outcome: AnyRecord[] | Error): void => {
@@ -73,7 +74,15 @@ export class Pool {
         if (outcome instanceof Error) reject(outcome);
         else resolve(outcome);
       };
-      const job: Job = { id: this.#nextId++, task, hands: new Set(), waiting: [], crashes: 0, onProgress, settle };
+      const job: Job = {
+        id: this.#nextId++,
+        task,
+        hands: new Set(),
+        waiting: [],
+        crashes: 0,
+        onProgress,
+        settle,
+      };
       signal?.addEventListener("abort", abort);
       this.#jobs.set(job.id, job);
       this.#dispatch();
@@ -114,7 +123,12 @@ export class Pool {
     }
     if (reply.type === "ready") {
       if (reply.build !== BUILD) {
-        return this.close(new RushlightError("download", "Rushlight's files are from two versions. Reload the page."));
+        return this.close(
+          new RushlightError(
+            "download",
+            "Rushlight's files are from two versions. Reload the page.",
+          ),
+        );
       }
       slot.ready = true;
       if ([...this.#slots].every(({ ready }) => ready)) {
@@ -126,7 +140,8 @@ export class Pool {
     const job = this.#jobs.get(reply.job);
     if (!job) return;
     if (reply.type === "done") return job.settle(reply.records);
-    if (reply.type === "failed") return job.settle(new RushlightError(reply.failure.code, reply.failure.message));
+    if (reply.type === "failed")
+      return job.settle(new RushlightError(reply.failure.code, reply.failure.message));
     if (reply.type === "progress") return job.onProgress?.(reply.progress);
     if (reply.type === "shards") {
       job.plan ??= reply.plan;
@@ -145,7 +160,8 @@ export class Pool {
     this.#fill();
     const jobs = [...this.#jobs.values()];
     const ready = [...this.#slots].filter((slot) => slot.ready);
-    const load = (slot: Slot): number => slot.shards.size + jobs.filter((job) => job.lead === slot).length / 2;
+    const load = (slot: Slot): number =>
+      slot.shards.size + jobs.filter((job) => job.lead === slot).length / 2;
     const idlest = (): Slot | undefined => ready.sort((a, b) => load(a) - load(b))[0];
     for (const job of jobs.filter(({ lead }) => !lead)) {
       job.lead = idlest();
@@ -153,7 +169,7 @@ export class Pool {
     }
     // The newest job goes first: it is the one that the user is waiting for.
     for (const job of [...jobs].reverse()) {
-      for (let slot; (slot = idlest()) && slot.shards.size < SHARDS_PER_WORKER; ) {
+      for (let slot; (slot = idlest()) && slot.shards.size < SHARDS_PER_WORKER;) {
         const parcel = job.waiting.shift();
         if (!parcel) break;
         const plan = job.hands.has(slot) ? undefined : job.plan;
@@ -184,7 +200,13 @@ export class Pool {
         job.settle(crashed(cause));
       } else if (job.lead === slot) {
         this.#forget(job);
-        Object.assign(job, { id: this.#nextId++, lead: undefined, plan: undefined, hands: new Set(), waiting: [] });
+        Object.assign(job, {
+          id: this.#nextId++,
+          lead: undefined,
+          plan: undefined,
+          hands: new Set(),
+          waiting: [],
+        });
         this.#jobs.set(job.id, job);
       }
     }

@@ -34,7 +34,10 @@ export interface Model {
   score(request?: Request, options?: RunOptions<ScoreRecord>): Promise<ScoreRecord>;
   explain(request: Request, options?: RunOptions<ExplanationRecord>): Promise<ExplanationRecord>;
   /** One record for each row of the data, each of `input.texts`, or each sample of the model. */
-  explainAll(request: Request, options?: RunOptions<ExplanationRecord>): Promise<ExplanationRecord[]>;
+  explainAll(
+    request: Request,
+    options?: RunOptions<ExplanationRecord>,
+  ): Promise<ExplanationRecord[]>;
   effect(request: Request, options?: RunOptions<EffectRecord>): Promise<EffectRecord>;
   /** Ends the workers. Jobs that are still running are cancelled. */
   dispose(): void;

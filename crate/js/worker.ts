@@ -83,7 +83,9 @@ function turn(side: Side): void {
   const parcels = work.take_parcels();
   const buffers = parcels.map(([, content]) => content.buffer as ArrayBuffer);
   if (!side.leads) {
-    parcels.forEach((parcel, at) => reply({ type: "output", job, parcel }, buffers.slice(at, at + 1)));
+    parcels.forEach((parcel, at) =>
+      reply({ type: "output", job, parcel }, buffers.slice(at, at + 1)),
+    );
     return;
   }
   if (parcels.length > 0) reply({ type: "shards", job, parcels, plan: work.take_plan() }, buffers);

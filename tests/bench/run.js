@@ -67,7 +67,12 @@ async function measure(name, site, peerUrl) {
   // These first runs also warm both sides.
   const { record, answers } = await ours.call("answers");
   const openPeer = (threads) =>
-    openSide(site.browser, `${peerUrl}peers/blank.html`, "./ort.js", { name, file, threads, record });
+    openSide(site.browser, `${peerUrl}peers/blank.html`, "./ort.js", {
+      name,
+      file,
+      threads,
+      record,
+    });
   const { threads, batchSize } = await fastestSetting(openPeer, batchSizes);
   const peer = await openPeer(threads);
   const gap = largestGap(answers, await peer.call("answers", batchSize));

@@ -16,7 +16,10 @@ for (const [what, pattern] of [
   test(`a failed download of ${what} can be retried`, async (t) => {
     const prepare = (page) => page.context().route(pattern, (route) => route.abort());
     const page = await open(t, "#/explain/table?v=1&row=5", { prepare });
-    await page.getByText(/could not/i).first().waitFor();
+    await page
+      .getByText(/could not/i)
+      .first()
+      .waitFor();
     await page.context().unroute(pattern);
     await page.getByText("Retry", { exact: true }).click();
     await result(page, "ig");

@@ -36,7 +36,9 @@ function turned(jpeg) {
 }
 
 async function choose(page, name, buffer) {
-  await page.getByLabel("Choose your own image").setInputFiles({ name, buffer, mimeType: "image/*" });
+  await page
+    .getByLabel("Choose your own image")
+    .setInputFiles({ name, buffer, mimeType: "image/*" });
   await page.getByText("Choose your own image").waitFor();
 }
 
@@ -94,7 +96,10 @@ test("files of every kind are shown upright, as the model saw them", async (t) =
   const [red, blue, white] = ["100", "001", "111"];
   const jpeg = await halfRed(page, "image/jpeg", "blue");
   // Two pixels of 16-bit grey: black, then white.
-  const grey = Buffer.from("iVBORw0KGgoAAAANSUhEUgAAAAIAAAABEAAAAACB2fwVAAAADUlEQVR4nGNgYPj/HwADAgH/5ncLrgAAAABJRU5ErkJggg==", "base64");
+  const grey = Buffer.from(
+    "iVBORw0KGgoAAAANSUhEUgAAAAIAAAABEAAAAACB2fwVAAAADUlEQVR4nGNgYPj/HwADAgH/5ncLrgAAAABJRU5ErkJggg==",
+    "base64",
+  );
   for (const [name, file, expected] of [
     ["wide.jpg", jpeg, [blue, red]],
     ["turned.jpg", turned(jpeg), [red, blue]],
@@ -116,7 +121,14 @@ test("files of every kind are shown upright, as the model saw them", async (t) =
 test("an image equal to the baseline gets a blank map and a reason", async (t) => {
   const page = await open(t, "#/explain/image?v=1&method=ig");
   await result(page, "ig");
-  await choose(page, "black.png", Buffer.from("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==", "base64"));
+  await choose(
+    page,
+    "black.png",
+    Buffer.from(
+      "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==",
+      "base64",
+    ),
+  );
   const panel = await result(page, "ig");
   await panel.getByRole("heading", { name: "The map is blank" }).waitFor();
   assert.match(await panel.locator(".note").first().textContent(), /baseline/);

@@ -103,7 +103,10 @@ test("a link that cannot be followed says why", async (t) => {
 });
 
 test("a long run shows progress and a partial result, and can be cancelled", async (t) => {
-  const page = await open(t, "#/explain/table?v=1&method=kernel-shap&set[kernel-shap][samples]=60000");
+  const page = await open(
+    t,
+    "#/explain/table?v=1&method=kernel-shap&set[kernel-shap][samples]=60000",
+  );
   await page.getByText("A partial estimate").waitFor();
   await page.getByText(/About \d+ (s|min) left/).waitFor();
   await button(page, "Cancel").click();

@@ -36,7 +36,8 @@ test("rollout and IG highlight the user's own characters", needs("sentiment"), a
   await t.test("markup stays text, on the page and in a file", async () => {
     const text = 'income <!-- low --> a<b "x" [0]=1&b';
     assert.equal((await explain(text)).join(""), text.replaceAll(" ", ""));
-    const read = (svg) => new DOMParser().parseFromString(svg, "image/svg+xml").documentElement.textContent;
+    const read = (svg) =>
+      new DOMParser().parseFromString(svg, "image/svg+xml").documentElement.textContent;
     const drawn = await page.evaluate(read, await exported(await result(page, "rollout"), "SVG"));
     assert.ok(drawn.replace(/\s/g, "").includes(text.replaceAll(" ", "")));
     assert.doesNotMatch(page.url(), /income/);

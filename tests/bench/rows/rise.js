@@ -30,7 +30,8 @@ async function maskedCopy(folder, copy) {
   const side = SIZE / CELLS;
   for (let cell = 0; cell < CELLS ** 2; cell++) {
     const hidden = Math.imul(copy * (cell + 1) ** 2, 0x9e3779b1) < 0;
-    if (hidden) context.fillRect((cell % CELLS) * side, Math.floor(cell / CELLS) * side, side, side);
+    if (hidden)
+      context.fillRect((cell % CELLS) * side, Math.floor(cell / CELLS) * side, side, side);
   }
   return context;
 }
