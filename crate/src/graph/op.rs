@@ -99,7 +99,7 @@ impl Op {
             Self::Scores { heads } => (last.checked_rem(*heads)? == 0 && inputs[1][2] == last)
                 .then(|| vec![input[0], *heads, input[1], inputs[1][1]]),
             Self::Attend { heads } => {
-                (inputs[1][2] % heads == 0).then(|| vec![input[0], input[2], inputs[1][2]])
+                inputs[1][2].is_multiple_of(*heads).then(|| vec![input[0], input[2], inputs[1][2]])
             }
             Self::FirstToken => Some(vec![input[0], 1, last]),
         }

@@ -95,14 +95,16 @@ impl Run {
         F: Future<Output = Result<O>> + 'a,
     {
         let pool = Pool { run: self, work: Box::new(move |shard| Box::pin(work(shard))) };
-        while self.role == Role::Hand {
+        if self.role != Role::Hand {
+            return Ok(pool);
+        }
+        loop {
             let (number, shard) = self.receive(BTreeMap::pop_first).await;
             // An error travels like an output, so the first one in shard order is the one reported.
             let output = pack(&(pool.work)(unpack(&shard)?).await)?;
             self.post().outgoing.push((number, output));
             yield_now().await;
         }
-        Ok(pool)
     }
 }
 

@@ -63,10 +63,10 @@ pub async fn lead(
         let input = cases.nth(&request.input, 0)?;
         let outputs = outputs(model, &read_case(model, &input, None)?).await?;
         (plan.request.0.input, plan.outputs) = (input.clone(), Some(outputs.clone()));
-        super::Plan::Explain(plan).share(run)?;
+        super::Plan::Explain(plan.into()).share(run)?;
         records.push(explainer.explain(input, &outputs, run).await?);
     } else {
-        super::Plan::Explain(plan).share(run)?;
+        super::Plan::Explain(plan.into()).share(run)?;
         let inputs = (0..count).map(|index| cases.nth(&request.input, index).map(Json));
         let add = |Json(record)| {
             records.push(record);

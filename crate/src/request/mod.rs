@@ -40,7 +40,7 @@ pub fn hand(model: &Model, plan: Vec<u8>) -> Job<'_> {
     Job::new(Run::hand(), async move |run| {
         match unpack(&plan)? {
             Plan::Score(objective) => score::hand(model, objective, &run).await?,
-            Plan::Explain(plan) => explain::hand(model, plan, &run).await?,
+            Plan::Explain(plan) => explain::hand(model, *plan, &run).await?,
         }
         Err(Error::internal("A helper ran out of work that it should have waited for."))
     })
@@ -50,7 +50,7 @@ pub fn hand(model: &Model, plan: Vec<u8>) -> Job<'_> {
 #[derive(Serialize, Deserialize)]
 enum Plan {
     Score(Objective),
-    Explain(explain::Plan),
+    Explain(Box<explain::Plan>),
 }
 
 impl Plan {
