@@ -55,6 +55,7 @@ impl Recipe<'_> {
             background: Some(folder.add("background.csv", background)),
             label: Some(LABEL.into()),
             fields,
+            ..TableSpec::default()
         };
         let network = Network::Layers(mlp.layers());
         let manifest = folder.manifest(&self.about, InputSpec::Table(table), network, output);

@@ -1,8 +1,10 @@
 //! `manifest.json`: what a model folder holds and what its inputs and outputs mean.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::{InputKind, Value};
+use super::{Basis, Change, InputKind, Link, Value};
 
 pub const MANIFEST_FILE: &str = "manifest.json";
 pub const MANIFEST_FORMAT: u32 = 1;
@@ -90,7 +92,7 @@ impl InputSpec {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TableSpec {
     pub fields: Vec<Field>,
@@ -103,6 +105,12 @@ pub struct TableSpec {
     /// The sample's outcome column: 1 where the adverse class came true, else 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
+    /// Someone has checked that every protected field is marked. No notice is written until then.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub protected_confirmed: bool,
+    /// For notices: by language, what each label, unit and reason group is called there.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub translations: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 /// One column of a table, and how it becomes inputs of the network.
@@ -129,6 +137,20 @@ pub struct Field {
     /// What an empty cell means. Without a rule it is an error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub missing: Option<MissingRule>,
+    /// The least and the most that an applicant's own entry can be.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub possible: Option<[f64; 2]>,
+    /// Its reason group, as an applicant reads it. It names a topic and passes no judgement:
+    /// `Repayment history`. Without one, the field is a group of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub protected: Option<Basis>,
+    /// Without this, no counterfactual moves the field.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<Link>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

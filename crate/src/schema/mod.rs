@@ -3,6 +3,7 @@
 
 mod about;
 mod display;
+mod lending;
 mod manifest;
 mod record;
 mod request;
@@ -12,6 +13,7 @@ mod workings;
 
 pub use about::*;
 pub use display::*;
+pub use lending::*;
 pub use manifest::*;
 pub use record::*;
 pub use request::*;
