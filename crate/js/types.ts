@@ -79,6 +79,7 @@ export interface ResultRecord<Result> {
     background_hash: string | null;
     background_size: number | null;
     samples: number | null;
+    sample_unit?: string;
     stopped: "exact" | "precise" | "budget" | "cap" | "running";
   };
   result: Result;
@@ -118,6 +119,7 @@ export interface Explanation {
   scale: Scale | null;
   score: number | null;
   probability: number | null;
+  adverse?: boolean;
   classes: ClassProbability[];
   reference: string | null;
   reference_score: number | null;

@@ -2,7 +2,7 @@
 
 use super::frame::{INTERVAL, extent};
 use super::heatmap::blocks;
-use super::words::{Reading, amount, part_phrase, quoted, sentence_case, target};
+use super::words::{Reading, amount, part_phrase, quoted, sentence_case, stake, target};
 use crate::schema::{
     Effect, EffectValues, Explanation, Map, Outcome, Part, Record, Scale, Scores, Value,
     format_number,
@@ -41,9 +41,9 @@ fn of_scores(scores: &Scores) -> String {
 fn of_parts(reading: Reading, explanation: &Explanation) -> String {
     let mut ranked: Vec<&Part> = explanation.parts.iter().collect();
     ranked.sort_by(|a, b| b.attribution.abs().total_cmp(&a.attribution.abs()));
-    let target = target(explanation);
+    let stake = stake(explanation);
     let Some(first) = ranked.first().filter(|part| part.attribution != 0.0) else {
-        return format!("No part counts towards or against {target}");
+        return format!("Nothing here raised or lowered {stake}");
     };
     let error = |part: &Part| part.error.unwrap_or(0.0);
     if first.attribution.abs() <= INTERVAL * error(first) {
@@ -54,15 +54,21 @@ fn of_parts(reading: Reading, explanation: &Explanation) -> String {
         lead <= INTERVAL * error(first).hypot(error(second))
     });
     if let Some(second) = rival {
-        let (first, second) = (sentence_case(&part_phrase(first)), part_phrase(second));
-        return format!("{first} and {second} have the largest values, too close to rank");
+        let both = sentence_case(&format!("{} and {}", part_phrase(first), part_phrase(second)));
+        let verb = match (reading, first.attribution > 0.0, second.attribution > 0.0) {
+            (Reading::Contribution, true, true) => "raised",
+            (Reading::Contribution, false, false) => "lowered",
+            (Reading::Contribution, ..) => "moved",
+            _ => return format!("{both} have the largest values, too close to rank"),
+        };
+        return format!("{both} {verb} {stake} most, too close to rank");
     }
     let name = part_phrase(first);
     sentence_case(&match reading {
         Reading::Slope => format!("the score is most sensitive to {name}"),
         Reading::Attention => format!("{name} draws the most attention"),
-        _ if first.attribution < 0.0 => format!("{name} counts most, against {target}"),
-        _ => format!("{name} counts most towards {target}"),
+        _ if first.attribution < 0.0 => format!("{name} lowered {stake} most"),
+        _ => format!("{name} raised {stake} most"),
     })
 }
 

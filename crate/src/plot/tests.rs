@@ -29,7 +29,7 @@ pub fn part(name: &str, attribution: f64, error: Option<f64>) -> Json {
 pub fn fields(method: &str, parts: &[(&str, f64, Option<f64>)]) -> Record {
     let parts: Vec<Json> =
         parts.iter().map(|&(name, value, error)| part(name, value, error)).collect();
-    explained(method, json!({}), json!({ "parts": parts }))
+    explained(method, json!({}), json!({ "parts": parts, "adverse": true }))
 }
 
 pub fn words(text: &str, spans: &[(usize, usize, f64)]) -> Record {
@@ -76,15 +76,16 @@ fn titles_claim_only_what_the_numbers_show() {
     peak[2] = 0.1;
     let curves = json!({ "values": [0, 0, 0], "curves": [[0, 0, 1], [0, 1, 2], [0, 0, -3]] });
     for (record, expected) in [
-        (fields("ig", &[("A", 1.0, None), ("B", 2.0, None)]), "B counts most towards “default”"),
-        (fields("ig", &[("A", 1.0, None), ("B", -2.0, None)]), "B counts most, against “default”"),
-        (fields("ig", &[("A", 0.0, None)]), "No part counts towards or against “default”"),
+        (fields("ig", &[("A", 1.0, None), ("B", 2.0, None)]), "B raised the risk most"),
+        (fields("ig", &[("A", 1.0, None), ("B", -2.0, None)]), "B lowered the risk most"),
+        (words("so late", &[(3, 7, -1.0)]), "“late” lowered the score for “default” most"),
+        (fields("ig", &[("A", 0.0, None)]), "Nothing here raised or lowered the risk"),
         (fields("gradient", &[("A", -1.0, None)]), "The score is most sensitive to A"),
         (fields("rollout", &[("A", 1.0, None)]), "A draws the most attention"),
         (fields("lime", &[("A", 1.0, Some(0.6))]), "No part stands clear of its sampling error"),
         (
             fields("lime", &[("A", 1.0, Some(0.1)), ("B", 0.9, Some(0.1))]),
-            "A and B have the largest values, too close to rank",
+            "A and B raised the risk most, too close to rank",
         ),
         (mapped(peak, 0.5), "The strongest evidence is against “default”, at the top right"),
         (mapped([0.5; 9], 0.5), "The map is blank: this method finds nothing here for “default”"),

@@ -59,6 +59,19 @@ pub(super) fn target(explanation: &Explanation) -> String {
     explanation.target.as_deref().map_or("the output".into(), quoted)
 }
 
+/// What a part raises or lowers, to follow either verb.
+pub(super) fn stake(explanation: &Explanation) -> String {
+    let of_applicant = explanation.parts.iter().any(|part| part.label.is_some());
+    match explanation.probability {
+        _ if of_applicant && explanation.adverse == Some(true) => "the risk".into(),
+        // Among more classes, a logit can rise while its probability falls.
+        Some(_) if explanation.classes.len() == 2 => {
+            format!("the chance of {}", target(explanation))
+        }
+        _ => format!("the score for {}", target(explanation)),
+    }
+}
+
 /// The name of an axis of scores.
 pub(super) fn score_name(explanation: &Explanation) -> String {
     let scale = explanation.scale.map_or("raw output", scale_name);
@@ -117,13 +130,12 @@ impl Reading {
 
 /// What positive and negative values mean. Where values have no sign, only the first applies.
 pub fn legend(record: &Record, explanation: &Explanation) -> [String; 2] {
-    let target = target(explanation);
-    let [towards, against] = [format!("Towards {target}"), format!("Against {target}")];
+    let stake = stake(explanation);
     match Reading::of(record) {
-        Reading::Contribution => [towards, against],
-        Reading::CounterEvidence => [against, towards],
+        Reading::Contribution => [format!("Raises {stake}"), "Lowers it".into()],
+        Reading::CounterEvidence => [format!("Lowers {stake}"), "Raises it".into()],
         Reading::Slope if explanation.signed => {
-            [format!("More of it moves towards {target}"), "More of it moves away".into()]
+            [format!("More of it raises {stake}"), "More of it lowers that".into()]
         }
         Reading::Slope => ["More sensitive".into(), String::new()],
         Reading::Attention => ["More attention".into(), String::new()],
@@ -145,8 +157,9 @@ pub fn residual(explanation: &Explanation) -> Option<(bool, String)> {
     Some((adds_up, format!("The parts {verb} to the change in score ({apart} apart).")))
 }
 
-/// Why a run ended. `unit` is what its budget counts.
-pub fn stopped(record: &Record, unit: &str) -> String {
+/// Why a run ended.
+pub fn stopped(record: &Record) -> String {
+    let unit = record.provenance.sample_unit.as_deref().unwrap_or("samples");
     let count = record.provenance.samples.map(|count| format_number(count as f64, 1));
     let used = count.map_or("this run".into(), |count| format!("{count} {unit}"));
     match record.provenance.stopped {

@@ -29,7 +29,7 @@ pub fn caption(record: &Record) -> String {
             let reference = explanation.reference.iter();
             sentences.extend(reference.map(|reference| format!("Compared with {reference}.")));
             sentences.extend(residual(explanation).map(|(_, sentence)| sentence));
-            sentences.push(stopped(record, "samples"));
+            sentences.push(stopped(record));
             &explanation.notes
         }
     };

@@ -62,7 +62,8 @@ pub async fn lead(
         effect.notes.push(format!("This uses {used} of the {total} rows, drawn at random."));
     }
     let stopped = if used < total { Stopped::Budget } else { Stopped::Exact };
-    let provenance = Provenance { samples: Some(used), stopped, ..provenance(model, Some(table)) };
+    let (samples, sample_unit) = (Some(used), Some("rows".into()));
+    let provenance = Provenance { samples, sample_unit, stopped, ..provenance(model, Some(table)) };
     Ok(record(request, provenance, Outcome::Effect(effect.into())))
 }
 

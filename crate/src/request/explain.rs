@@ -114,6 +114,7 @@ impl<'a> Explainer<'a> {
         let provenance = Provenance {
             background_hash: rows.map(|rows| rows.hash().into()),
             background_size: rows.map(Table::len),
+            sample_unit: method.about.budget.map(|(unit, ..)| unit.into()),
             ..provenance(model, None)
         };
         let background = rows.map(|rows| Rc::new(Background::new(model.fields(), rows.clone())));
@@ -138,6 +139,8 @@ impl<'a> Explainer<'a> {
         let scored = Explanation {
             target: objective.map(|objective| objective.class(model).into()),
             scale: request.scale,
+            adverse: (objective.zip(model.manifest.output.adverse.as_ref()))
+                .map(|(objective, adverse)| objective.class(model) == adverse),
             score: objective.map(|objective| objective.score(outputs)),
             probability: objective.map(|objective| objective.on(Scale::Probability).score(outputs)),
             classes: likeliest(&model.manifest.output, outputs),

@@ -35,6 +35,9 @@ pub struct Provenance {
     pub background_size: Option<usize>,
     /// Steps, masks, coalitions or rows really used.
     pub samples: Option<usize>,
+    /// What `samples` counts, in the plural.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample_unit: Option<String>,
     pub stopped: Stopped,
 }
 
@@ -91,6 +94,9 @@ pub struct Explanation {
     pub scale: Option<Scale>,
     pub score: Option<f64>,
     pub probability: Option<f64>,
+    /// Whether the target is the class that is bad for the applicant, where the model names one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adverse: Option<bool>,
     /// The likeliest classes, five at most.
     pub classes: Vec<ClassProbability>,
     /// What the case is compared with, in plain words.

@@ -59,7 +59,8 @@ impl Row {
 
     pub(super) fn references(&self) -> Result<References> {
         let points = self.background()?.points.clone();
-        let description = format!("{} background rows", format_number(points.len() as f64, 1));
+        let description =
+            format!("{} background applicants", format_number(points.len() as f64, 1));
         Ok(References { points, description })
     }
 
@@ -77,7 +78,7 @@ impl Row {
                 let point = background.points.get(row - 1).ok_or_else(|| {
                     Error::input(format!("baseline_row is {row}, and there are {all}."))
                 })?;
-                References::one(point.clone(), format!("background row {row}"))
+                References::one(point.clone(), format!("background applicant {row}"))
             }
             _ => References::one(background.mean.clone(), format!("the average of {all}")),
         })

@@ -93,11 +93,10 @@ fn card(model: &Model, method: &MethodInfo, features: Memo<Vec<String>>, paired:
         let (command, features) = (Command::Effect, features.get());
         Some(request.map(|request| Request { command, features, ..request }.into()))
     });
-    let manifest = StoredValue::new(model.info.manifest.clone());
     let name = method.name.clone();
     view! {
         <section class="card result" aria-label=method.name.clone()>
-            <ResultPanel job tuning manifest>
+            <ResultPanel job tuning>
                 <span class="kicker">{name}</span>
                 <Settings tuning prominent=true />
             </ResultPanel>

@@ -33,7 +33,7 @@ pub fn ExplanationPanel(
     children: Option<Children>,
 ) -> impl IntoView {
     let address = Address::get();
-    let (info, manifest) = (model.info.clone(), StoredValue::new(model.info.manifest.clone()));
+    let info = model.info.clone();
     let wanted = address.select(move |view| view.method.clone().unwrap_or(first.into()));
     let tuning = Memo::new(move |_| {
         let method = info.methods.iter().find(|method| method.id == *wanted.read());
@@ -67,7 +67,7 @@ pub fn ExplanationPanel(
                 {target}
                 {children.map(|children| children())}
             </div>
-            <ResultPanel job tuning manifest />
+            <ResultPanel job tuning />
         </section>
     }
     .into_any()

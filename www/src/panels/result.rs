@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use rushlight::plot::{Chart, Look, residual, stopped};
-use rushlight::schema::{Manifest, Outcome, Record, Stopped};
+use rushlight::schema::{Outcome, Record, Stopped};
 
 use super::canvas::{Canvas, Drawing};
 use super::controls::Fold;
@@ -21,7 +21,6 @@ use crate::tuning::Tuning;
 pub fn ResultPanel(
     job: Job,
     tuning: Memo<Tuning>,
-    manifest: StoredValue<Manifest>,
     /// What stands before the choice of chart.
     #[prop(optional)]
     children: Option<Children>,
@@ -33,9 +32,7 @@ pub fn ResultPanel(
         offered.or(charts.read().first().copied()).unwrap_or(Chart::Bars)
     });
     let (opacity, every_bar) = (RwSignal::new(Look::default().opacity), RwSignal::new(false));
-    let favourable = Memo::new(move |_| {
-        job.record().is_some_and(|record| is_favourable(&record, &manifest.read_value()))
-    });
+    let favourable = Memo::new(move |_| job.record().is_some_and(|record| is_favourable(&record)));
     let look = Signal::derive(move || {
         let look = screen.look();
         Look {
@@ -106,7 +103,7 @@ pub fn ResultPanel(
             {move || (chart.get() == Chart::Highlights).then(|| view! { <Highlights job look /> })}
             <Canvas drawing />
             {more}
-            <ul class="checks">{move || job.record().map(|record| checks(&record, &tuning.read()))}</ul>
+            <ul class="checks">{move || job.record().map(|record| checks(&record))}</ul>
         </div>
         <Fold name="Settings">
             <div class="settings"><Settings tuning prominent=false /></div>
@@ -121,9 +118,8 @@ pub fn ResultPanel(
 /// A canvas for more bars than this would be taller than browsers allow.
 const MOST_BARS: usize = 100;
 
-fn is_favourable(record: &Record, manifest: &Manifest) -> bool {
-    let Outcome::Explanation(explanation) = &record.result else { return false };
-    manifest.output.adverse.is_some() && manifest.output.adverse != explanation.target
+fn is_favourable(record: &Record) -> bool {
+    matches!(&record.result, Outcome::Explanation(explanation) if explanation.adverse == Some(false))
 }
 
 fn opacity_slider(opacity: RwSignal<f64>) -> AnyView {
@@ -156,10 +152,8 @@ fn more_bars(parts: usize, every_bar: RwSignal<bool>) -> AnyView {
 }
 
 /// The residual, why the run ended, and the engine's notes.
-fn checks(record: &Record, tuning: &Tuning) -> impl IntoView + use<> {
-    let ran = record.request.method.as_ref() == Some(&tuning.method.id);
-    let budget = tuning.method.budget.as_ref().filter(|_| ran);
-    let ending = stopped(record, budget.map_or("samples", |budget| &budget.unit));
+fn checks(record: &Record) -> impl IntoView + use<> {
+    let ending = stopped(record);
     let unsure = matches!(record.provenance.stopped, Stopped::Cap | Stopped::Running);
     let mut lines = vec![(if unsure { "caution" } else { "plain" }, ending)];
     let notes = match &record.result {
