@@ -3,6 +3,7 @@ export type ErrorCode =
   | "invalid-model"
   | "unsupported"
   | "too-large"
+  | "failed-check"
   | "download"
   | "cancelled"
   | "crashed"

@@ -1,6 +1,7 @@
 // What crate/src/web exports, as wasm-bindgen presents it.
 
 import type { Parcel } from "./protocol.js";
+import type { Reader } from "./reader.js";
 import type { AnyRecord, ModelInfo, Progress } from "./types.js";
 
 export interface Work {
@@ -15,7 +16,7 @@ export interface Work {
 
 export interface Engine {
   describe(): ModelInfo;
-  lead(request: string, image?: Uint8Array, data?: Uint8Array, background?: Uint8Array): Work;
+  lead(request: string, image?: Uint8Array, data?: Reader, background?: Reader): Work;
   hand(plan: Uint8Array): Work;
 }
 
@@ -29,6 +30,7 @@ export interface Exports {
   ) => {
     wants(name: string): boolean;
     add(name: string, bytes: Uint8Array): void;
-    finish(): Engine;
+    leave_out_sample(): void;
+    finish(sample?: Reader): Engine;
   };
 }

@@ -2,10 +2,13 @@
 
 import { download, downloadOnce } from "./download.js";
 import { RushlightError } from "./error.js";
+import type { Numbered } from "./protocol.js";
 import type { Content, LoadOptions, Manifest, Source } from "./types.js";
 
 const MANIFEST = "manifest.json";
 const MAX_BYTES = 500e6;
+/** Every worker parses a smaller sample, so that any of them can lead a job. */
+const LARGE_SAMPLE = 2e6;
 
 export interface Folder {
   id: string;
@@ -13,6 +16,26 @@ export interface Folder {
   /** Tables need only the small build of the engine. */
   readsTables: boolean;
   bytes: number;
+  /** The sample, if only one worker is to read it. */
+  sample: Numbered | undefined;
+}
+
+const numbers = new WeakMap<Blob, number>();
+let lastNumber = 0;
+
+export function numbered(blob: Blob): Numbered {
+  const id = numbers.get(blob) ?? ++lastNumber;
+  numbers.set(blob, id);
+  return { id, blob };
+}
+
+export async function isZip(blob: Blob | undefined): Promise<boolean> {
+  return (
+    (await blob
+      ?.slice(0, 4)
+      .text()
+      .catch(() => "")) === "PK\x03\x04"
+  );
 }
 
 export function toBlob(content: Content): Blob {
@@ -103,5 +126,13 @@ export async function openFolder(source: Source, options: LoadOptions): Promise<
   const { id = "model", input } = manifest ? await outline(manifest) : {};
   const weights = [...files].filter(([name]) => /\.(safetensors|gguf)$/.test(name));
   const bytes = checkSize(weights.reduce((sum, [, file]) => sum + file.size, 0));
-  return { id: String(id), files, readsTables: input?.table !== undefined, bytes };
+  const sample = files.get(input?.table?.sample ?? "");
+  const isWorkbook = await isZip(sample);
+  return {
+    id: String(id),
+    files,
+    readsTables: input?.table !== undefined && !isWorkbook,
+    bytes,
+    sample: sample && (isWorkbook || sample.size > LARGE_SAMPLE) ? numbered(sample) : undefined,
+  };
 }

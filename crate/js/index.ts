@@ -2,11 +2,13 @@
 
 import { compileEngine } from "./engine.js";
 import { cancelled, RushlightError } from "./error.js";
-import { type Folder, openFolder, toBlob } from "./folder.js";
+import { type Folder, isZip, numbered, openFolder, toBlob } from "./folder.js";
 import { Pool } from "./pool.js";
+import type { Numbered } from "./protocol.js";
 import type {
   AnyRecord,
   Command,
+  Content,
   EffectRecord,
   ExplanationRecord,
   LoadOptions,
@@ -39,6 +41,18 @@ function usualWorkers({ bytes }: Folder): number {
 const spellOut = (_: string, value: unknown): unknown =>
   value === Infinity || value === -Infinity || Number.isNaN(value) ? String(value) : value;
 
+/** Numbers a table. Bytes can change between requests, so only they count as new each time. */
+function remembering(): (content: Content | undefined) => Numbered | undefined {
+  let last: [Content, Numbered] | undefined;
+  return (content) => {
+    if (content == null) return undefined;
+    if (typeof content !== "string" || content !== last?.[0]) {
+      last = [content, numbered(toBlob(content))];
+    }
+    return last[1];
+  };
+}
+
 export async function load(source: Source, options: LoadOptions = {}): Promise<Model> {
   const { workers, signal, relaxedSimd = true } = options;
   if (
@@ -51,15 +65,40 @@ export async function load(source: Source, options: LoadOptions = {}): Promise<M
     );
   }
   const folder = await openFolder(source, options);
-  const engine = await compileEngine(folder.readsTables, relaxedSimd);
-  if (signal?.aborted) throw cancelled();
-  const pool = new Pool(
-    { type: "start", ...engine, id: folder.id, files: folder.files },
-    workers ?? usualWorkers(folder),
-  );
-  const dispose = (): void => pool.close();
+  const { id, files, sample, readsTables } = folder;
+  const pools: Pool[] = [];
+  let disposed = false;
+  async function start(small: boolean): Promise<Pool> {
+    const engine = await compileEngine(small, relaxedSimd);
+    if (disposed || (signal?.aborted && pools.length === 0)) throw cancelled();
+    const size = workers ?? usualWorkers(folder);
+    const pool = new Pool(
+      { type: "start", ...engine, id, files, sample },
+      size,
+      options.onProgress,
+    );
+    pools.push(pool);
+    return pool;
+  }
+  const pool = await start(readsTables);
+  const dispose = (): void => {
+    disposed = true;
+    pools.forEach((pool) => pool.close());
+  };
   signal?.addEventListener("abort", dispose);
   const info = await pool.ready.finally(() => signal?.removeEventListener("abort", dispose));
+
+  // The small engine reads no workbooks, so the first one starts a pool of the full engine.
+  let full: Promise<Pool> | undefined;
+  async function poolFor(...tables: (Numbered | undefined)[]): Promise<Pool> {
+    const workbooks = await Promise.all(tables.map((table) => isZip(table?.blob)));
+    if (!readsTables || !workbooks.includes(true)) return pool;
+    await compileEngine(false, relaxedSimd);
+    const started = await (full ??= start(false));
+    await started.ready;
+    return started;
+  }
+  const [dataFile, backgroundFile] = [remembering(), remembering()];
 
   async function run<R extends AnyRecord>(
     command: Command,
@@ -75,11 +114,12 @@ export async function load(source: Source, options: LoadOptions = {}): Promise<M
         spellOut,
       ),
       image: inline || image == null ? undefined : toBlob(image),
-      data: data == null ? undefined : toBlob(data),
-      background: background == null ? undefined : toBlob(background),
+      data: dataFile(data),
+      background: backgroundFile(background),
       wantsProgress: options.onProgress !== undefined,
     };
-    return (await pool.run(task, options as RunOptions<AnyRecord>)) as R[];
+    const runner = task.data || task.background ? await poolFor(task.data, task.background) : pool;
+    return (await runner.run(task, options as RunOptions<AnyRecord>)) as R[];
   }
 
   const one = async <R extends AnyRecord>(records: Promise<R[]>): Promise<R> =>

@@ -1,9 +1,11 @@
 // Moves shards between workers. It never looks inside one, so it cannot change a result.
+//
+// One worker, the keeper, holds the parsed tables and leads every job that uses them.
 
 import { BUILD } from "./build.js";
 import { cancelled, RushlightError } from "./error.js";
 import type { Order, Parcel, Reply, Startup, Task } from "./protocol.js";
-import type { AnyRecord, ModelInfo, Progress, RunOptions } from "./types.js";
+import type { AnyRecord, LoadOptions, ModelInfo, Progress, RunOptions } from "./types.js";
 
 /** The second shard is at hand while the first one's output travels. */
 const SHARDS_PER_WORKER = 2;
@@ -27,7 +29,7 @@ interface Job {
   settle(outcome: AnyRecord[] | Error): void;
 }
 
-function spawn(): Worker {
+export function spawn(): Worker {
   // A worker that starts from a blob inherits the page's Content-Security-Policy.
   const script = `import ${JSON.stringify(new URL(`worker.js?${BUILD}`, import.meta.url))};`;
   const address = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
@@ -38,7 +40,7 @@ function spawn(): Worker {
   return worker;
 }
 
-const crashed = (cause: string): RushlightError =>
+export const crashed = (cause: string): RushlightError =>
   new RushlightError(
     "crashed",
     `A worker could not start or keeps stopping (${cause}). Check your connection, close other tabs to free memory, and retry.`,
@@ -51,13 +53,24 @@ export class Pool {
   readonly #slots = new Set<Slot>();
   readonly #jobs = new Map<number, Job>();
   #opening: { resolve(info: ModelInfo): void; reject(error: Error): void } | undefined;
+  #keeper: Slot | undefined;
+  #info: ModelInfo | undefined;
+  #onReading: LoadOptions["onProgress"];
   #nextId = 0;
   #closed = false;
 
-  constructor(startup: Startup, size: number) {
+  /** `keeper` is a worker that has parsed the sample already. */
+  constructor(
+    startup: Startup,
+    size: number,
+    onReading?: LoadOptions["onProgress"],
+    keeper?: Worker,
+  ) {
+    this.#onReading = onReading;
     this.#startup = startup;
     this.#size = size;
     this.ready = new Promise((resolve, reject) => (this.#opening = { resolve, reject }));
+    if (keeper) this.#enlist(keeper);
     this.#fill();
   }
 
@@ -99,16 +112,19 @@ export class Pool {
   }
 
   #fill(): void {
-    while (this.#slots.size < this.#size) {
-      const slot: Slot = { worker: spawn(), ready: false, shards: new Set() };
-      slot.worker.onmessage = ({ data }: MessageEvent<Reply>): void => this.#hear(slot, data);
-      slot.worker.onerror = (event): void => {
-        event.preventDefault();
-        this.#lose(slot, event.message || "its script did not load");
-      };
-      this.#slots.add(slot);
-      this.#send(slot, this.#startup);
-    }
+    while (this.#slots.size < this.#size) this.#enlist(spawn());
+  }
+
+  #enlist(worker: Worker): void {
+    const slot: Slot = { worker, ready: false, shards: new Set() };
+    slot.worker.onmessage = ({ data }: MessageEvent<Reply>): void => this.#hear(slot, data);
+    slot.worker.onerror = (event): void => {
+      event.preventDefault();
+      this.#lose(slot, event.message || "its script did not load");
+    };
+    this.#slots.add(slot);
+    this.#keeper ??= slot;
+    this.#send(slot, { ...this.#startup, keeper: slot === this.#keeper });
   }
 
   #send(slot: Slot, order: Order, transfer: Transferable[] = []): void {
@@ -118,6 +134,9 @@ export class Pool {
   #hear(slot: Slot, reply: Reply): void {
     if (!this.#slots.has(slot)) return;
     if (reply.type === "crashed") return this.#lose(slot, reply.message);
+    if (reply.type === "reading") {
+      return this.#onReading?.({ loaded: reply.loaded, total: reply.total });
+    }
     if (reply.type === "refused") {
       return this.close(new RushlightError(reply.failure.code, reply.failure.message));
     }
@@ -131,9 +150,10 @@ export class Pool {
         );
       }
       slot.ready = true;
-      if ([...this.#slots].every(({ ready }) => ready)) {
-        this.#opening?.resolve(reply.info);
-        this.#opening = undefined;
+      if (slot === this.#keeper) this.#info = reply.info;
+      if (this.#info && [...this.#slots].every(({ ready }) => ready)) {
+        this.#opening?.resolve(this.#info);
+        this.#opening = this.#onReading = undefined;
       }
       return this.#dispatch();
     }
@@ -164,7 +184,8 @@ export class Pool {
       slot.shards.size + jobs.filter((job) => job.lead === slot).length / 2;
     const idlest = (): Slot | undefined => ready.sort((a, b) => load(a) - load(b))[0];
     for (const job of jobs.filter(({ lead }) => !lead)) {
-      job.lead = idlest();
+      const needsKeeper = job.task.data ?? job.task.background ?? this.#startup.sample;
+      job.lead = needsKeeper ? ready.find((slot) => slot === this.#keeper) : idlest();
       if (job.lead) this.#send(job.lead, { type: "lead", job: job.id, task: job.task });
     }
     // The newest job goes first: it is the one that the user is waiting for.
@@ -192,6 +213,7 @@ export class Pool {
   #lose(slot: Slot, cause: string): void {
     if (!this.#slots.delete(slot)) return;
     slot.worker.terminate();
+    if (slot === this.#keeper) this.#keeper = undefined;
     if (this.#opening) return this.close(crashed(cause));
     for (const { job, parcel } of slot.shards) job.waiting.unshift(parcel);
     for (const job of [...this.#jobs.values()]) {

@@ -6,6 +6,12 @@ import type { AnyRecord, ModelInfo, Progress } from "./types.js";
 /** A numbered shard, or the output of the shard with that number. */
 export type Parcel = [number, Uint8Array];
 
+/** A worker knows by the number that it has parsed this file before. */
+export interface Numbered {
+  id: number;
+  blob: Blob;
+}
+
 export interface Startup {
   type: "start";
   module: WebAssembly.Module;
@@ -13,19 +19,21 @@ export interface Startup {
   glue: string;
   id: string;
   files: Map<string, Blob>;
+  /** A sample so large that only the keeper reads it. */
+  sample: Numbered | undefined;
 }
 
 export interface Task {
   /** JSON, without the files. */
   request: string;
   image: Blob | undefined;
-  data: Blob | undefined;
-  background: Blob | undefined;
+  data: Numbered | undefined;
+  background: Numbered | undefined;
   wantsProgress: boolean;
 }
 
 export type Order =
-  | Startup
+  | (Startup & { keeper: boolean })
   | { type: "lead"; job: number; task: Task }
   | { type: "shard"; job: number; parcel: Parcel; plan: Uint8Array | undefined }
   | { type: "output"; job: number; parcel: Parcel }
@@ -33,6 +41,7 @@ export type Order =
 
 export type Reply =
   | { type: "ready"; build: string; info: ModelInfo }
+  | { type: "reading"; loaded: number; total: number }
   | { type: "refused"; failure: Failure }
   | { type: "crashed"; message: string }
   | { type: "shards"; job: number; parcels: Parcel[]; plan: Uint8Array | undefined }

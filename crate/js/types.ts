@@ -54,9 +54,18 @@ export interface Request {
     /** A PNG, JPEG or WebP file. As text it is base64. */
     image?: Content;
   };
-  /** CSV files. */
+  /** CSV or .xlsx files. A Blob or a string is parsed once, however many requests it goes with. */
   data?: Content;
   background?: Content;
+  reading?: Reading;
+  /** Rows of the data, counted from 1, to use as the background. */
+  background_rows?: number[];
+  /** Takes only this many rows from the top of the data. */
+  first?: number;
+  /** A column of scores from production, which the model's own must match. */
+  check_scores?: string;
+  /** Goes on although the model fails its checks on the data. */
+  anyway?: boolean;
   features?: string[];
   label?: string;
   adverse?: Value;
@@ -65,6 +74,15 @@ export interface Request {
   samples?: number | null;
   seed?: number;
   settings?: { [key: string]: Value };
+}
+
+/** How to read a table's file. Whatever is left out is worked out from the file. */
+export interface Reading {
+  sheet?: string;
+  /** Among the rows that are not empty, counted from 1. With 0 there is no header. */
+  header_row?: number;
+  delimiter?: string;
+  decimal?: "." | ",";
 }
 
 export interface ResultRecord<Result> {
@@ -141,6 +159,8 @@ export interface Axis {
   unit: string | null;
   categorical: boolean;
   grid: Value[];
+  /** How many points at the end, before any null, are special codes. */
+  special: number;
   labels: string[];
   rug?: number[];
 }
@@ -165,7 +185,11 @@ export interface Manifest {
   title: string;
   summary: string;
   credit: string;
-  input: { table?: { fields: { name: string; label: string }[] }; image?: object; text?: object };
+  input: {
+    table?: { fields: { name: string; label: string }[]; sample?: string };
+    image?: object;
+    text?: object;
+  };
   output: { classes: string[]; adverse?: string; cutoff?: number };
   files: { name: string; bytes?: number; sha256?: string }[];
 }

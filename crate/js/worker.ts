@@ -3,6 +3,7 @@
 import type { Failure } from "./error.js";
 import type { Engine, Exports, Work } from "./exports.js";
 import type { Order, Reply, Startup } from "./protocol.js";
+import { reader } from "./reader.js";
 
 /** Milliseconds of work between looks at the inbox, and between reports of progress. */
 const SLICE = 8;
@@ -38,7 +39,7 @@ function crash(thrown: unknown): void {
 
 const bytes = async (blob: Blob): Promise<Uint8Array> => new Uint8Array(await blob.arrayBuffer());
 
-async function start({ module, glue, id, files }: Startup): Promise<void> {
+async function start({ module, glue, id, files, sample }: Startup, keeper: boolean): Promise<void> {
   const exports = (await import(glue)) as Exports;
   await exports.default({ module_or_path: module });
   const descriptions = new Map<string, Uint8Array>();
@@ -47,10 +48,13 @@ async function start({ module, glue, id, files }: Startup): Promise<void> {
   }
   try {
     const loading = new exports.Loading(id, [...files.keys()], descriptions);
+    if (sample) loading.leave_out_sample();
     for (const [name, blob] of files) {
       if (loading.wants(name)) loading.add(name, await bytes(blob));
     }
-    engine = loading.finish();
+    const report = (loaded: number, total: number): void =>
+      reply({ type: "reading", loaded, total });
+    engine = loading.finish(keeper && sample ? reader(sample, report) : undefined);
     reply({ type: "ready", build: exports.source(), info: engine.describe() });
   } catch (thrown) {
     reply({ type: "refused", failure: failure(thrown) });
@@ -123,17 +127,25 @@ pulse.port1.onmessage = (): void => {
 };
 
 async function obey(order: Order): Promise<void> {
-  if (order.type === "start") return start(order);
+  if (order.type === "start") return start(order, order.keeper);
   const { job } = order;
   if (order.type === "drop") {
     drop(leads, job);
     drop(hands, job);
   } else if (order.type === "lead") {
     const { request, image, data, background, wantsProgress } = order.task;
-    const files = await Promise.all([image, data, background].map(async (it) => it && bytes(it)));
+    const report = (done: number, total: number): void =>
+      reply({ type: "progress", job, progress: { done, total, partial: null } });
+    const tables = [data, background].map((table) => table && reader(table, report));
+    const picture = image && (await bytes(image));
     const nextReport = wantsProgress ? performance.now() + REPORT_EVERY : Infinity;
     try {
-      leads.set(job, { job, work: engine.lead(request, ...files), leads: true, nextReport });
+      leads.set(job, {
+        job,
+        work: engine.lead(request, picture, ...tables),
+        leads: true,
+        nextReport,
+      });
       wake(leads.get(job));
     } catch (thrown) {
       reply({ type: "failed", job, failure: failure(thrown) });

@@ -14,6 +14,8 @@ pub enum Code {
     Unsupported,
     /// Past a stated limit.
     TooLarge,
+    /// The model fails a check on the data, so it is probably not set up as in production.
+    FailedCheck,
     /// A file could not be fetched.
     Download,
     /// A bug in Rushlight.

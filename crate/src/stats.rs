@@ -38,3 +38,28 @@ pub fn largest(values: &[f64]) -> f64 {
 pub fn add_scaled(sums: &mut [f64], terms: &[f64], weight: f64) {
     sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += weight * term);
 }
+
+/// The chance that a case with the outcome outscores one without, a tie counting half. There is
+/// none unless both outcomes occur.
+pub fn auc(scores: &[f64], outcomes: &[bool]) -> Option<f64> {
+    let mut cases: Vec<(f64, bool)> = scores.iter().copied().zip(outcomes.to_vec()).collect();
+    cases.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut wins, mut positives, mut negatives) = (0.0, 0.0, 0.0);
+    for tied in cases.chunk_by(|a, b| a.0 == b.0) {
+        let tied_positives = tied.iter().filter(|case| case.1).count() as f64;
+        let tied_negatives = tied.len() as f64 - tied_positives;
+        wins += tied_positives * (negatives + tied_negatives / 2.0);
+        positives += tied_positives;
+        negatives += tied_negatives;
+    }
+    (positives > 0.0 && negatives > 0.0).then(|| wins / (positives * negatives))
+}
+
+/// The standard error of an AUC on these outcomes (Hanley and McNeil 1982).
+pub fn auc_error(auc: f64, outcomes: &[bool]) -> f64 {
+    let positives = outcomes.iter().filter(|&&outcome| outcome).count() as f64;
+    let negatives = outcomes.len() as f64 - positives;
+    let pairs = [auc / (2.0 - auc), 2.0 * auc * auc / (1.0 + auc)].map(|both| both - auc * auc);
+    let spread = auc * (1.0 - auc) + (positives - 1.0) * pairs[0] + (negatives - 1.0) * pairs[1];
+    (spread / (positives * negatives)).sqrt()
+}

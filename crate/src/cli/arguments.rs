@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::columns::Columns;
 use super::folder::shipped_ids;
 use crate::effect::EFFECTS;
 use crate::method::METHODS;
@@ -57,9 +58,6 @@ pub enum JobAction {
         /// A field; give it twice for a surface
         #[arg(long, value_name = "NAME", required = true)]
         feature: Vec<String>,
-        /// The value of --label that is bad for the applicant, unless that is 1
-        #[arg(long, value_name = "VALUE")]
-        adverse: Option<String>,
         #[command(flatten)]
         tuning: Tuning,
     },
@@ -69,15 +67,17 @@ pub enum JobAction {
 pub struct Common {
     /// A shipped id, a model folder, a Hugging Face folder or hf:owner/name
     pub model: String,
-    /// A CSV file [default: the model's own sample]
+    /// A CSV file or an .xlsx workbook [default: the model's own sample]
     #[arg(long, value_name = "TABLE")]
     pub data: Option<PathBuf>,
-    /// The outcome column
+    #[command(flatten)]
+    pub columns: Columns,
+    /// A column of scores from production, which the model's own must match
     #[arg(long, value_name = "COLUMN")]
-    label: Option<String>,
-    /// A column that is not an input
-    #[arg(long, value_name = "COLUMN")]
-    pub ignore: Vec<String>,
+    check_scores: Option<String>,
+    /// Goes on although the model fails its checks on the data
+    #[arg(long)]
+    anyway: bool,
     /// Rows to compare with [default: the model's own, else 100 of the data]
     #[arg(long, value_name = "TABLE")]
     pub background: Option<PathBuf>,
@@ -155,15 +155,15 @@ fn methods_help<'a>(methods: impl Iterator<Item = &'a About>) -> String {
 impl JobAction {
     /// The request lacks its image, which is in the file that comes last.
     pub fn into_parts(self) -> (Common, Request, Option<PathBuf>) {
-        let (command, common, case, tuning, features, adverse) = match self {
+        let (command, common, case, tuning, features) = match self {
             Self::Score { common, case } => {
-                (Command::Score, common, case, Tuning::default(), Vec::new(), None)
+                (Command::Score, common, case, Tuning::default(), Vec::new())
             }
             Self::Explain { common, case, tuning } => {
-                (Command::Explain, common, case, tuning, Vec::new(), None)
+                (Command::Explain, common, case, tuning, Vec::new())
             }
-            Self::Effect { common, feature, adverse, tuning } => {
-                (Command::Effect, common, Case::default(), tuning, feature, adverse)
+            Self::Effect { common, feature, tuning } => {
+                (Command::Effect, common, Case::default(), tuning, feature)
             }
         };
         let request = Request {
@@ -176,13 +176,17 @@ impl JobAction {
                 ..Input::default()
             },
             features,
-            label: common.label.clone(),
-            adverse: adverse.map(Value::Text),
+            label: common.columns.label.clone(),
+            adverse: common.columns.adverse.clone().map(Value::Text),
+            check_scores: common.check_scores.clone(),
+            anyway: common.anyway,
+            reading: common.columns.reading(),
             target: common.target.clone().map(Value::Text),
             scale: common.scale,
             samples: tuning.samples,
             seed: common.seed,
             settings: tuning.set.into_iter().collect(),
+            ..Request::default()
         };
         (common, request, case.image)
     }

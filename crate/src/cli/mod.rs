@@ -1,6 +1,7 @@
 //! The command line, and what it adds to the engine: files, threads and downloads.
 
 mod arguments;
+mod columns;
 mod folder;
 mod hub;
 mod output;
@@ -17,9 +18,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 pub use threads::run;
 
 use crate::model::Model;
-use crate::request::describe;
-use crate::schema::{Bytes, Tables};
-use crate::table::find_field;
+use crate::request::{Inputs, describe, read_background, read_data};
+use crate::schema::Bytes;
+use crate::table::{File, find_field};
 use crate::{Code, Error, Result};
 use arguments::{Action, Common};
 use folder::Folder;
@@ -49,15 +50,20 @@ fn act(action: Action) -> Result<()> {
         }
         Action::Job(job) => job.into_parts(),
     };
-    let Common { model, data, background, ignore, threads, json, out, .. } = common;
+    let Common { model, data, background, columns, threads, json, out, .. } = common;
     let inputs = [&data, &background, &image].map(Option::as_deref);
     let out =
         out.map(|path| output::Destination::new(path, inputs.into_iter().flatten())).transpose()?;
-    let [data, background, image] = inputs.map(|path| path.map(read_file).transpose());
-    let tables = Tables { data: data?, background: background? };
-    request.input.image = image?.map(Bytes);
+    request.input.image = image.as_deref().map(read_file).transpose()?.map(Bytes);
     let model = open_model(&model)?;
-    if let Some(name) = ignore.iter().find(|name| find_field(model.fields(), name).is_ok()) {
+    let data = data.map(|path| read_data(&model, &mut *open_table(&path)?, &request.reading));
+    let background = background.map(|path| read_background(&model, &mut *open_table(&path)?));
+    let tables = Inputs { data: data.transpose()?, background: background.transpose()? };
+    for data in tables.data.iter().chain(&tables.background) {
+        data.sheet.notes.iter().for_each(|note| remark(note));
+    }
+    if let Some(name) = columns.ignore.iter().find(|name| find_field(model.fields(), name).is_ok())
+    {
         return Err(Error::input(format!(
             "{name} is an input of the model, so it cannot be ignored."
         )));
@@ -87,6 +93,20 @@ fn progress_bar(template: &str) -> ProgressBar {
 fn file_error(path: &Path) -> impl Fn(io::Error) -> Error {
     move |error| {
         Error::input(format!("{error}. Check the path and its permissions.")).within(path.display())
+    }
+}
+
+/// Tells the user how something was understood, apart from the result.
+fn remark(text: &str) {
+    eprintln!("{}", output::printable(text));
+}
+
+/// A pipe cannot be read twice, so it is taken whole.
+fn open_table(path: &Path) -> Result<Box<dyn File>> {
+    if path.is_file() {
+        Ok(Box::new(fs::File::open(path).map_err(file_error(path))?))
+    } else {
+        Ok(Box::new(io::Cursor::new(read_file(path)?)))
     }
 }
 

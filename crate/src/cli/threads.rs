@@ -8,7 +8,7 @@ use std::thread;
 
 use crate::job::{Parcel, Turn};
 use crate::model::Model;
-use crate::request;
+use crate::request::{self, Inputs};
 use crate::schema::{Record, Request, Tables};
 use crate::{Error, Result};
 
@@ -19,14 +19,20 @@ pub fn run(
     tables: &Tables,
     threads: usize,
 ) -> Result<Vec<Record>> {
-    run_reporting(model, request, tables, threads, |_, _| ())
+    run_reporting(
+        model,
+        request,
+        &Inputs::read(model, tables, &request.reading)?,
+        threads,
+        |_, _| (),
+    )
 }
 
 /// `report` takes the work done and the work expected.
 pub fn run_reporting(
     model: &Model,
     request: &Request,
-    tables: &Tables,
+    tables: &Inputs,
     threads: usize,
     report: impl Fn(usize, usize),
 ) -> Result<Vec<Record>> {

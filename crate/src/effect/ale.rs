@@ -47,7 +47,12 @@ pub(super) fn edges(feature: &Feature, rows: &[usize], bins: usize) -> Vec<f64> 
 
 async fn ale(study: &Study<'_>) -> Result<Effect> {
     let columns: Vec<&[f64]> = study.features.iter().map(|feature| &feature.column[..]).collect();
-    let (rows, note) = study.complete_rows(&columns, "a value")?;
+    let (mut rows, note) = study.complete_rows(&columns, "a value")?;
+    let complete = rows.len();
+    rows.retain(|&row| study.features.iter().all(|it| !it.is_code(it.column[row])));
+    if rows.is_empty() {
+        return Err(Error::input("Every row has a special code. Use partial dependence."));
+    }
     if study.options.list("order").is_some() && !study.features[0].is_category() {
         return Err(Error::input("order applies to a category. Numbers keep their own order."));
     }
@@ -56,6 +61,9 @@ async fn ale(study: &Study<'_>) -> Result<Effect> {
         _ => ale_surface::surface(study, &rows).await?,
     };
     effect.notes.extend(note);
+    effect.notes.extend((rows.len() < complete).then(|| {
+        format!("Rows with a special code are left out: {} of {complete}.", complete - rows.len())
+    }));
     Ok(effect)
 }
 

@@ -38,7 +38,10 @@ async fn buckets(study: &Study<'_>) -> Result<Effect> {
     let bucket_of = |value: f64| match value {
         _ if value.is_nan() => usize::MAX,
         _ if feature.is_category() => value as usize,
-        _ => bin_of(&edges, value),
+        _ => match feature.field.special.iter().position(|code| code.value == value) {
+            Some(code) => edges.len() + code,
+            None => bin_of(&edges, value),
+        },
     };
     let write = |at: usize, out: &mut Vec<f64>| out.extend(study.table.row(rows[at]));
     let scores = study.scorer.scores(rows.len(), write).await?;

@@ -16,7 +16,11 @@ pub struct Feature {
     pub place: Option<usize>,
     /// Raw values of every row of the table.
     pub(super) column: Vec<f64>,
+    /// Without the missing values and the special codes.
     sorted: Vec<f64>,
+    /// The special codes that occur, and whether any value is missing.
+    codes: Vec<f64>,
+    has_gaps: bool,
 }
 
 pub(super) fn distinct(mut sorted: Vec<f64>) -> Vec<f64> {
@@ -26,27 +30,34 @@ pub(super) fn distinct(mut sorted: Vec<f64>) -> Vec<f64> {
 
 impl Feature {
     pub fn new(field: Field, place: Option<usize>, column: Vec<f64>) -> Self {
-        Self { field, place, sorted: sorted(&column), column }
+        let mut sorted = sorted(&column);
+        let has_gaps = sorted.len() < column.len();
+        let is_code = |raw: &mut f64| field.special_code(*raw).is_some();
+        let codes = distinct(sorted.extract_if(.., is_code).collect());
+        Self { field, place, column, sorted, codes, has_gaps }
     }
 
     pub(super) fn is_category(&self) -> bool {
         self.field.kind == FieldKind::Category
     }
 
-    fn has_gaps(&self) -> bool {
-        self.sorted.len() < self.column.len()
+    pub(super) fn is_code(&self, raw: f64) -> bool {
+        self.field.special_code(raw).is_some()
     }
 
     pub(super) fn is_constant(&self) -> bool {
-        self.sorted.is_empty() || (self.sorted.first() == self.sorted.last() && !self.has_gaps())
+        let kinds = usize::from(!self.sorted.is_empty()) + usize::from(self.has_gaps);
+        self.sorted.first() == self.sorted.last() && kinds + self.codes.len() == 1
     }
 
-    /// The values of `rows`, ascending, without the missing ones.
+    /// The values of `rows`, ascending, without the missing ones and the special codes.
     pub(super) fn sorted_over(&self, rows: &[usize]) -> Vec<f64> {
-        sorted(&rows.iter().map(|&row| self.column[row]).collect::<Vec<_>>())
+        let values = rows.iter().map(|&row| self.column[row]);
+        sorted(&values.filter(|&raw| !self.is_code(raw)).collect::<Vec<_>>())
     }
 
-    /// The values seen, or `points` even steps over all but the outer 1% at each end.
+    /// The values seen, or `points` even steps over all but the outer 1% at each end. Special
+    /// codes follow, and then "missing".
     pub(super) fn grid(&self, points: usize) -> Vec<f64> {
         let mut grid = distinct(self.sorted.clone());
         if grid.len() > points && !self.is_category() {
@@ -58,7 +69,9 @@ impl Feature {
             let tidy = |point: f64| if whole { (point + 0.5).floor() } else { point };
             grid = distinct((0..points).map(point).map(tidy).collect());
         }
-        grid.extend(self.has_gaps().then_some(f64::NAN));
+        grid.retain(|&point| !self.is_code(point));
+        grid.extend(&self.codes);
+        grid.extend(self.has_gaps.then_some(f64::NAN));
         grid
     }
 
@@ -73,6 +86,7 @@ impl Feature {
         if self.is_category() {
             points.sort_by_key(|point| given.iter().position(|other| other == point));
         }
+        points.sort_by_key(|&point| self.is_code(point));
         points.extend(given.into_iter().find(|point| point.is_nan()));
         Ok(points)
     }
@@ -82,18 +96,22 @@ impl Feature {
         &'a self,
         grid: &'a [f64],
     ) -> impl Iterator<Item = Option<usize>> + 'a {
-        let numbers = grid.iter().take_while(|point| !point.is_nan()).count();
+        let numbers =
+            grid.iter().take_while(|&&point| !point.is_nan() && !self.is_code(point)).count();
         let halfway: Vec<f64> =
             grid[..numbers].windows(2).map(|pair| pair[0].midpoint(pair[1])).collect();
         self.column.iter().map(move |&value| match value {
-            _ if value.is_nan() => (numbers < grid.len()).then_some(numbers),
-            _ if self.is_category() => grid.iter().position(|&level| level == value),
+            _ if value.is_nan() => grid.iter().rposition(|point| point.is_nan()),
+            _ if self.is_category() || self.is_code(value) => {
+                grid.iter().position(|&it| it == value)
+            }
             _ => (numbers > 0).then(|| halfway.partition_point(|&limit| limit < value)),
         })
     }
 
     pub(super) fn axis(&self, grid: &[f64]) -> Axis {
         let field = &self.field;
+        let special = grid.iter().filter(|&&point| self.is_code(point)).count();
         let grid: Vec<Value> = grid.iter().map(|&raw| shown_value(field, raw)).collect();
         let written =
             |digits| grid.iter().map(|value| field.display_to(value, digits)).collect::<Vec<_>>();
@@ -110,6 +128,7 @@ impl Feature {
             unit: field.unit.clone(),
             categorical: self.is_category(),
             labels: (3..=17).map(written).find(differ).unwrap_or_else(with_values),
+            special,
             rug: (0..marks).map(mark).collect(),
             grid,
         }

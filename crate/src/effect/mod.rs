@@ -13,7 +13,7 @@ pub use scorer::{Batch, Scorer};
 
 use crate::job::Task;
 use crate::schema::{About, Axis, Effect, EffectValues, Field, InputKind, Options, Scale, Setting};
-use crate::table::Table;
+use crate::table::Data;
 
 pub const EFFECTS: &[EffectMethod] =
     &[dependence::PDP, dependence::ICE, ale::METHOD, buckets::METHOD];
@@ -39,7 +39,7 @@ pub struct EffectMethod {
 /// All that an effect method is given.
 pub struct Study<'a> {
     pub fields: &'a [Field],
-    pub table: &'a Table,
+    pub table: &'a Data,
     /// The rows to use, in ascending order.
     pub rows: Vec<usize>,
     pub features: Vec<Feature>,

@@ -27,7 +27,7 @@ pub(super) fn order(
         study.fields.iter().enumerate().filter(|&(place, _)| Some(place) != feature.place)
     {
         // Below every real value, so that missing counts as a value of its own.
-        let value = |row: usize| study.table.row(row)[place].max(-1e300);
+        let value = |row: usize| study.table.cell(row, place).max(-1e300);
         let mut groups = vec![Vec::new(); count];
         rows.iter().for_each(|&row| groups[level_of(row)].push(value(row)));
         let all = sorted(&groups.concat());

@@ -66,8 +66,19 @@ impl Loader {
         Ok(Self { manifest, weights, files: BTreeMap::new(), weight_hashes: BTreeMap::new() })
     }
 
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// Does without the sample's bytes, so that a large one can be streamed. Returns its name.
+    pub fn leave_out_sample(&mut self) -> Option<String> {
+        let InputSpec::Table(spec) = &self.manifest.input else { return None };
+        self.files.extend(spec.sample.clone().map(|name| (name, Vec::new())));
+        spec.sample.clone()
+    }
+
     pub fn wants(&self, name: &str) -> bool {
-        self.manifest.files.iter().any(|file| file.name == name)
+        self.manifest.files.iter().any(|file| file.name == name) && !self.files.contains_key(name)
     }
 
     /// A file that the manifest does not list is ignored.

@@ -11,7 +11,7 @@ mod vocabulary;
 mod weights;
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use sha2::{Digest, Sha256};
 
@@ -19,8 +19,8 @@ pub use loader::{Loader, is_weights, read_manifest};
 pub use vocabulary::{Token, Vocabulary};
 
 use crate::graph::Graph;
-use crate::schema::{Field, InputKind, InputSpec, Manifest};
-use crate::table::{Sheet, Table};
+use crate::schema::{Field, InputKind, InputSpec, Manifest, Reading};
+use crate::table::{Data, Sheet, Table};
 use crate::{Error, Result};
 
 pub struct Model {
@@ -31,7 +31,7 @@ pub struct Model {
     vocabulary: Option<Vocabulary>,
     /// Every file but the weights.
     files: BTreeMap<String, Vec<u8>>,
-    sample: OnceLock<Result<Option<Table>>>,
+    sample: OnceLock<Result<Option<Data>>>,
     background: OnceLock<Result<Option<Table>>>,
 }
 
@@ -73,31 +73,32 @@ impl Model {
         self.files.get(name).map(Vec::as_slice).ok_or_else(|| loader::missing(name))
     }
 
-    /// The rows to try, where the model has them.
-    pub fn sample(&self) -> Result<Option<&Table>> {
+    /// The rows to try, where the model has them. Parsed on first use: most workers never need it.
+    pub fn sample(&self) -> Result<Option<&Data>> {
         let InputSpec::Table(spec) = &self.manifest.input else { return Ok(None) };
-        self.table(&self.sample, spec.sample.as_deref())
+        let read = || spec.sample.as_ref().map(|name| self.data(name, &spec.reading)).transpose();
+        self.sample.get_or_init(read).as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// Gives the model the sample that [`Loader::leave_out_sample`] left out, or none.
+    pub fn keep_sample(&mut self, sheet: Option<Arc<Sheet>>) -> Result<()> {
+        let data = sheet.map(|sheet| Data::new(sheet, self.fields())).transpose()?;
+        self.sample = Ok(data).into();
+        Ok(())
     }
 
     pub fn background(&self) -> Result<Option<&Table>> {
         let InputSpec::Table(spec) = &self.manifest.input else { return Ok(None) };
-        self.table(&self.background, spec.background.as_deref())
+        let rows = |name: &String| {
+            self.data(name, &Reading::default()).map(|data| data.select(0..data.len()))
+        };
+        let read = || spec.background.as_ref().map(rows).transpose();
+        self.background.get_or_init(read).as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 
-    /// Parsed on first use: most workers never need it.
-    fn table<'a>(
-        &self,
-        slot: &'a OnceLock<Result<Option<Table>>>,
-        name: Option<&str>,
-    ) -> Result<Option<&'a Table>> {
-        let read = |name: &str| {
-            let table =
-                Sheet::open(self.file(name)?, self.fields()).and_then(|s| s.read(self.fields()));
-            table.map_err(|error| Error::model(error.within(name)))
-        };
-        slot.get_or_init(|| name.map(read).transpose())
-            .as_ref()
-            .map(Option::as_ref)
-            .map_err(Clone::clone)
+    fn data(&self, name: &str, reading: &Reading) -> Result<Data> {
+        let sheet = Sheet::from_bytes(self.file(name)?, reading, self.fields());
+        let data = sheet.and_then(|sheet| Data::new(sheet.into(), self.fields()));
+        data.map_err(|error| Error::model(error.within(name)))
     }
 }

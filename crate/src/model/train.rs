@@ -14,7 +14,9 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 
 use crate::job::stream;
+pub use crate::schema::Epoch;
 use crate::schema::Layer;
+pub use crate::stats::auc;
 use crate::{Error, Result};
 
 /// Tensors under PyTorch's names and in its shapes.
@@ -140,15 +142,6 @@ impl Default for Schedule {
     }
 }
 
-/// One pass over the training cases.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Epoch {
-    /// Counted from 1.
-    pub number: usize,
-    pub training_loss: f64,
-    pub validation_loss: Option<f64>,
-}
-
 /// Weights drawn evenly with variance 1 ÷ inputs (LeCun's rule), and biases of zero.
 pub fn initial_weights(network: &impl Trainable, seed: u32) -> Result<Weights> {
     let mut random = stream(seed, 0);
@@ -251,7 +244,7 @@ pub fn fit(
         if validation_loss.is_none_or(|loss| loss < best_loss) {
             (best, best_epoch, best_loss) = (now, number, validation_loss.unwrap_or(best_loss));
         }
-        let flow = on_epoch(Epoch { number, training_loss, validation_loss });
+        let flow = on_epoch(Epoch { number, of: schedule.epochs, training_loss, validation_loss });
         if flow.is_break() || number - best_epoch >= schedule.patience.max(1) {
             break;
         }
@@ -262,22 +255,6 @@ pub fn fit(
 /// A copy that the optimiser, which writes in place, will leave alone.
 fn snapshot(weights: &Weights) -> Result<Weights> {
     weights.iter().map(|(name, tensor)| Ok((name.clone(), tensor.detach().copy()?))).collect()
-}
-
-/// The chance that a case with the outcome outscores one without, a tie counting half. There is
-/// none unless both outcomes occur.
-pub fn auc(scores: &[f64], outcomes: &[bool]) -> Option<f64> {
-    let mut cases: Vec<(f64, bool)> = scores.iter().copied().zip(outcomes.to_vec()).collect();
-    cases.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut wins, mut positives, mut negatives) = (0.0, 0.0, 0.0);
-    for tied in cases.chunk_by(|a, b| a.0 == b.0) {
-        let tied_positives = tied.iter().filter(|case| case.1).count() as f64;
-        let tied_negatives = tied.len() as f64 - tied_positives;
-        wins += tied_positives * (negatives + tied_negatives / 2.0);
-        positives += tied_positives;
-        negatives += tied_negatives;
-    }
-    (positives > 0.0 && negatives > 0.0).then(|| wins / (positives * negatives))
 }
 
 /// The share of cases on the right side of even odds.

@@ -22,10 +22,11 @@ struct Places {
 
 impl Places {
     fn new(axis: &Axis, area: Area) -> Self {
-        let numbers: Vec<f64> = match axis.categorical {
+        let mut numbers: Vec<f64> = match axis.categorical {
             true => Vec::new(),
             false => axis.grid.iter().map_while(Value::number).collect(),
         };
+        numbers.truncate(numbers.len().saturating_sub(axis.special));
         let slots = (axis.grid.len() - numbers.len()) as f64;
         let slot = if numbers.is_empty() { area.width / slots } else { 84.0 };
         let first_slot = area.right() - slot * slots;

@@ -127,10 +127,10 @@ fn trend(values: &[f64]) -> Option<bool> {
     })
 }
 
-/// The values at places on the number line: all but the one for "missing".
+/// The values at places on the number line: all but those of special codes and "missing".
 fn numeric<'a>(effect: &Effect, values: &'a [f64]) -> &'a [f64] {
-    let missing = usize::from(effect.axis.grid.last() == Some(&Value::Missing));
-    if effect.axis.categorical { &[] } else { &values[..values.len().saturating_sub(missing)] }
+    let apart = effect.axis.special + usize::from(effect.axis.grid.last() == Some(&Value::Missing));
+    if effect.axis.categorical { &[] } else { &values[..values.len().saturating_sub(apart)] }
 }
 
 fn of_curve(effect: &Effect, values: &[f64]) -> String {

@@ -1,18 +1,18 @@
 //! From what a request names to the cases themselves.
 
-use std::borrow::Cow;
 use std::rc::Rc;
 
+use super::Inputs;
 use crate::model::Model;
-use crate::schema::{
-    Bytes, Command, Input, InputKind, InputSpec, Request, Tables, Value, format_number,
-};
+use crate::schema::{Bytes, Command, Input, InputKind, InputSpec, Request, Value, format_number};
 use crate::subject::{Background, Case, Picture, Row, Text};
-use crate::table::{Sheet, Table, find_field, raw_value, shown_value};
+use crate::table::{Data, Table, find_field, raw_value, shown_value, width};
 use crate::{Error, Result};
 
+const MOST_BACKGROUND_VALUES: usize = 20_000_000;
+
 /// Refuses whatever the request gives that would otherwise be silently ignored.
-pub fn check(model: &Model, request: &Request, tables: &Tables) -> Result<()> {
+pub fn check(model: &Model, request: &Request, tables: &Inputs) -> Result<()> {
     let (input, kind, command) = (&request.input, model.kind(), request.command);
     let tabular = !input.fields.is_empty() || tables.data.is_some() || tables.background.is_some();
     let given = [
@@ -38,6 +38,14 @@ pub fn check(model: &Model, request: &Request, tables: &Tables) -> Result<()> {
         request.method.is_some() || request.samples.is_some() || !request.settings.is_empty();
     let faults = [
         (
+            request.first.is_some_and(|rows| rows == 0 || command == Command::Effect),
+            "first must be 1 or more, and goes with score or explain.",
+        ),
+        (
+            !request.background_rows.is_empty() && tables.background.is_some(),
+            "Give a background table or background rows, not both.",
+        ),
+        (
             !input.texts.is_empty() && (input.text.is_some() || input.row.is_some()),
             "Give texts, or one text, not both.",
         ),
@@ -58,21 +66,17 @@ pub fn check(model: &Model, request: &Request, tables: &Tables) -> Result<()> {
     faults.iter().find(|(found, _)| *found).map_or(Ok(()), |(_, fault)| Err(Error::input(fault)))
 }
 
-pub fn read_table(model: &Model, file: &[u8]) -> Result<Table> {
-    Sheet::open(file, model.fields())?.read(model.fields())
-}
-
 /// The rows of the data, or else the model's own samples.
 pub struct Cases<'a> {
     model: &'a Model,
-    pub table: Option<Cow<'a, Table>>,
+    pub table: Option<&'a Data>,
 }
 
 impl<'a> Cases<'a> {
-    pub fn open(model: &'a Model, tables: &Tables) -> Result<Self> {
+    pub fn open(model: &'a Model, tables: &'a Inputs) -> Result<Self> {
         let table = match &tables.data {
-            Some(file) => Some(Cow::Owned(read_table(model, file)?)),
-            None => model.sample()?.map(Cow::Borrowed),
+            Some(data) => Some(&**data),
+            None => model.sample()?,
         };
         Ok(Self { model, table })
     }
@@ -100,8 +104,31 @@ impl<'a> Cases<'a> {
     }
 
     /// The table, if `input` takes anything from it.
-    pub fn used_by(&self, input: &Input) -> Option<&Table> {
-        self.table.as_deref().filter(|_| input.row.is_some() || input.fields.is_empty())
+    pub fn used_by(&self, input: &Input) -> Option<&Data> {
+        self.table.filter(|_| input.row.is_some() || input.fields.is_empty())
+    }
+
+    /// The rows that the request compares with, where it names any.
+    pub fn background(&self, request: &Request, tables: &Inputs) -> Result<Option<Table>> {
+        let rows = &request.background_rows;
+        let size = tables.background.as_ref().map_or(rows.len(), |given| given.len());
+        if size.saturating_mul(width(self.model.fields())) > MOST_BACKGROUND_VALUES {
+            return Err(Error::too_large(
+                "The background holds over 20 million values. A few hundred rows are enough.",
+            ));
+        }
+        rows.iter().try_for_each(|&row| self.check_row(row))?;
+        let listed = self.table.filter(|_| !rows.is_empty());
+        let listed = listed.map(|data| data.select(rows.iter().map(|row| row - 1)));
+        Ok(listed.or(tables.background.as_ref().map(|given| given.select(0..given.len()))))
+    }
+
+    fn check_row(&self, row: usize) -> Result<()> {
+        if (1..=self.len()).contains(&row) {
+            return Ok(());
+        }
+        let rows = format_number(self.len() as f64, 1);
+        Err(Error::input(format!("There is no row {row}: there are {rows}, counted from 1.")))
     }
 
     /// One of the cases that `input` names, written out so that it needs no other file.
@@ -113,17 +140,12 @@ impl<'a> Cases<'a> {
             }
             None => input.clone(),
         };
-        if let Some(row) = input.row.filter(|row| !(1..=self.len()).contains(row)) {
-            let rows = format_number(self.len() as f64, 1);
-            return Err(Error::input(format!(
-                "There is no row {row}: there are {rows}, counted from 1."
-            )));
-        }
+        input.row.map_or(Ok(()), |row| self.check_row(row))?;
         let sample = input.row.map(|row| row - 1);
         match &self.model.manifest.input {
             InputSpec::Table(spec) => {
-                let start = sample.zip(self.table.as_deref()).map(|(row, table)| table.row(row));
-                let raw = raw_row(self.model, &input, start)?;
+                let start = sample.zip(self.table).map(|(row, table)| table.row(row));
+                let raw = raw_row(self.model, &input, start.as_deref())?;
                 let shown = spec
                     .fields
                     .iter()

@@ -2,21 +2,19 @@
 
 use super::cases::{Cases, outputs, read_case};
 use super::score::objective;
-use super::{Plan, check_budget, provenance, record, unknown_method};
+use super::{Evidence, Inputs, Plan, check_budget, provenance, record, unknown_method};
 use crate::effect::{EFFECTS, EffectMethod, Feature, Scorer, Study};
 use crate::job::{Run, choose_rows};
 use crate::model::Model;
-use crate::schema::{
-    InputSpec, Options, Outcome, Provenance, Record, Request, Scale, Stopped, Tables, format_number,
-};
+use crate::schema::{Options, Outcome, Provenance, Record, Request, Scale, Stopped, format_number};
 use crate::subject::{Network, Objective};
-use crate::table::{Sheet, Table, find_field};
+use crate::table::{Data, Sheet, find_field};
 use crate::{Error, Result};
 
 pub async fn lead(
     model: &Model,
     mut request: Request,
-    tables: &Tables,
+    tables: &Inputs,
     run: &Run,
 ) -> Result<Record> {
     let id = request.method.as_deref();
@@ -29,7 +27,7 @@ pub async fn lead(
 
     let cases = Cases::open(model, tables)?;
     let total = cases.count(&request.input)?;
-    let table = cases.table.as_deref().expect("a model of tables has rows as its cases");
+    let table = cases.table.expect("a model of tables has rows as its cases");
     let first = read_case(model, &cases.nth(&request.input, 0)?, None)?;
     let objective =
         objective(model, &mut request, method.about.scale, &outputs(model, &first).await?)?;
@@ -37,8 +35,8 @@ pub async fn lead(
     let objective = network.objective()?;
     Plan::Score(objective).share(run)?;
 
-    let sheet = method.observes.then(|| sheet(model, tables)).transpose()?;
-    let features = features(model, method, &request.features, table, sheet.as_ref())?;
+    let sheet = method.observes.then_some(&*table.sheet);
+    let features = features(model, method, &request.features, table, sheet)?;
     request.features = features.iter().map(|feature| feature.field.name.clone()).collect();
     let study = Study {
         fields: model.fields(),
@@ -46,7 +44,7 @@ pub async fn lead(
         rows: choose_rows(request.seed, total, request.samples.unwrap_or(method.most_rows)),
         features,
         outcomes: sheet
-            .map(|sheet| outcomes(model, &sheet, &mut request, objective))
+            .map(|_| outcomes(model, table, &mut request, objective))
             .transpose()?
             .flatten(),
         options: &options,
@@ -67,21 +65,11 @@ pub async fn lead(
     Ok(record(request, provenance, Outcome::Effect(effect.into())))
 }
 
-/// The file that the rows came from, which can hold more columns than the model reads.
-fn sheet<'a>(model: &'a Model, tables: &'a Tables) -> Result<Sheet<'a>> {
-    let file = match (&tables.data, &model.manifest.input) {
-        (Some(data), _) => data,
-        (None, InputSpec::Table(spec)) => model.file(spec.sample.as_deref().unwrap_or_default())?,
-        (None, _) => unreachable!("effects need a model of tables"),
-    };
-    Sheet::open(file, model.fields())
-}
-
 fn features(
     model: &Model,
     method: &EffectMethod,
     names: &[String],
-    table: &Table,
+    table: &Data,
     sheet: Option<&Sheet>,
 ) -> Result<Vec<Feature>> {
     if !(1..=method.most_features).contains(&names.len()) {
@@ -113,15 +101,16 @@ fn features(
 /// For each row, whether the target class came true. None where the data has no outcomes.
 fn outcomes(
     model: &Model,
-    sheet: &Sheet,
+    data: &Data,
     request: &mut Request,
     objective: Objective,
 ) -> Result<Option<Vec<f64>>> {
-    if let (None, InputSpec::Table(spec)) = (&request.label, &model.manifest.input) {
-        request.label = spec.label.clone().filter(|label| sheet.has(label));
-    }
+    let given =
+        Evidence { label: request.label.take(), adverse: request.adverse.take(), scores: None };
+    Evidence { label: request.label, adverse: request.adverse, .. } =
+        given.or_declared(model, data);
     let Some(label) = &request.label else { return Ok(None) };
-    let mut outcomes = sheet.read_outcomes(label, request.adverse.as_ref())?;
+    let mut outcomes = data.sheet.read_outcomes(label, request.adverse.as_ref())?;
     if model.manifest.output.classes.len() > 2
         && model.manifest.output.adverse.as_deref() != Some(objective.class(model))
     {

@@ -4,14 +4,14 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::cases::{Cases, outputs, read_case, read_table};
+use super::cases::{Cases, outputs, read_case};
 use super::score::objective;
-use super::{check_budget, provenance, record, unknown_method};
+use super::{Inputs, check_budget, provenance, record, unknown_method};
 use crate::job::{Estimate, Json, Pool, Run, choose_rows};
 use crate::method::{Context, METHODS, Method};
 use crate::model::Model;
 use crate::schema::{
-    Explanation, Input, Map, Options, Outcome, Provenance, Record, Request, Scale, Stopped, Tables,
+    Explanation, Input, Map, Options, Outcome, Provenance, Record, Request, Scale, Stopped,
 };
 use crate::subject::{Background, Subject, likeliest};
 use crate::table::Table;
@@ -40,14 +40,12 @@ struct Explainer<'a> {
 pub async fn lead(
     model: &Model,
     request: Request,
-    tables: &Tables,
+    tables: &Inputs,
     run: &Run,
 ) -> Result<Vec<Record>> {
     let cases = Cases::open(model, tables)?;
-    let background = match (&tables.background, model.background()?) {
-        (Some(file), _) => {
-            Some(read_table(model, file).map_err(|error| error.within("The background"))?)
-        }
+    let background = match (cases.background(&request, tables)?, model.background()?) {
+        (Some(given), _) => Some(given),
         (None, Some(own)) => Some(own.clone()),
         (None, None) => cases
             .table
@@ -57,7 +55,7 @@ pub async fn lead(
     let mut plan = Plan { request: Json(request.clone()), background, outputs: None };
     let explainer = Explainer::new(model, &plan)?;
     let data_hash = cases.used_by(&request.input).map(|table| table.hash().to_owned());
-    let count = cases.count(&request.input)?;
+    let count = cases.count(&request.input)?.min(request.first.unwrap_or(usize::MAX));
     let mut records = Vec::new();
     if count == 1 {
         let input = cases.nth(&request.input, 0)?;

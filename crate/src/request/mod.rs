@@ -1,11 +1,16 @@
 //! The one dispatcher: a request goes in and records come out.
 
 mod cases;
+mod check;
 mod effect;
 mod explain;
+mod inputs;
 mod score;
 
 use serde::{Deserialize, Serialize};
+
+pub use check::{Evidence, examine};
+pub use inputs::{Inputs, read_background, read_data};
 
 use crate::effect::EFFECTS;
 use crate::job::{Job, Run, pack, unpack};
@@ -14,24 +19,29 @@ use crate::method::METHODS;
 use crate::model::Model;
 use crate::schema::{
     About, Command, InputKind, ModelInfo, Outcome, Provenance, RECORD_FORMAT, Record, Request,
-    Tables, format_number,
+    format_number,
 };
 use crate::subject::Objective;
-use crate::table::Table;
+use crate::table::Data;
 use crate::{Error, Result};
 
 /// A hash of the source that this was built from.
 pub const SOURCE: &str = env!("RUSHLIGHT_SOURCE");
 
 /// Starts the job that answers `request`. Its driver passes shards to [`hand`]s.
-pub fn lead<'a>(model: &'a Model, request: Request, tables: Tables) -> Job<'a> {
+pub fn lead<'a>(model: &'a Model, request: Request, tables: Inputs) -> Job<'a> {
     Job::new(Run::lead(), async move |run| {
         cases::check(model, &request, &tables)?;
-        match request.command {
-            Command::Score => Ok(vec![score::lead(model, request, &tables, &run).await?]),
-            Command::Explain => explain::lead(model, request, &tables, &run).await,
-            Command::Effect => Ok(vec![effect::lead(model, request, &tables, &run).await?]),
+        let doubts = check::gate(model, &request, &tables).await?;
+        let mut records = match request.command {
+            Command::Score => vec![score::lead(model, request, &tables, &run).await?],
+            Command::Explain => explain::lead(model, request, &tables, &run).await?,
+            Command::Effect => vec![effect::lead(model, request, &tables, &run).await?],
+        };
+        for record in &mut records {
+            record.result.notes_mut().splice(..0, doubts.iter().cloned());
         }
+        Ok(records)
     })
 }
 
@@ -65,7 +75,7 @@ pub fn describe(model: &Model) -> Result<ModelInfo> {
     let effects = EFFECTS.iter().filter(|_| model.kind() == InputKind::Table);
     Ok(ModelInfo {
         manifest: model.manifest.clone(),
-        cases: cases::Cases::open(model, &Tables::default())?.len(),
+        cases: cases::Cases::open(model, &Inputs::default())?.len(),
         methods: methods
             .map(|it| it.about.info((it.settings)(model), it.obstacle(model)))
             .collect(),
@@ -96,7 +106,7 @@ fn check_budget(about: &About, samples: Option<usize>) -> Result<()> {
     }
 }
 
-fn provenance(model: &Model, data: Option<&Table>) -> Provenance {
+fn provenance(model: &Model, data: Option<&Data>) -> Provenance {
     Provenance {
         version: env!("CARGO_PKG_VERSION").into(),
         build: format!("{SOURCE} {}", instruction_set()),

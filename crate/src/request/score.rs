@@ -1,11 +1,11 @@
 //! The command `score`.
 
 use super::cases::{Cases, outputs, read_case};
-use super::{Plan, provenance, record};
+use super::{Inputs, Plan, provenance, record};
 use crate::effect::Scorer;
 use crate::job::{Json, Pool, Run, ranges};
 use crate::model::Model;
-use crate::schema::{Input, InputKind, Outcome, Record, Request, Scale, Scores, Tables};
+use crate::schema::{Input, InputKind, Outcome, Record, Request, Scale, Scores};
 use crate::subject::{Case, Network, Objective, likeliest, score_cases};
 use crate::{Error, Result};
 
@@ -32,11 +32,11 @@ pub fn objective(
 pub async fn lead(
     model: &Model,
     mut request: Request,
-    tables: &Tables,
+    tables: &Inputs,
     run: &Run,
 ) -> Result<Record> {
     let cases = Cases::open(model, tables)?;
-    let count = cases.count(&request.input)?;
+    let count = cases.count(&request.input)?.min(request.first.unwrap_or(usize::MAX));
     let provenance = provenance(model, cases.used_by(&request.input));
     let first = cases.nth(&request.input, 0)?;
     let case = read_case(model, &first, None)?;

@@ -1,6 +1,6 @@
 //! Numbers and field values in plain words.
 
-use super::{Field, Level, Value};
+use super::{Field, Level, Special, Value};
 
 /// `number` to at most `digits` significant digits (whole digits are never rounded away), with
 /// thousands separators and a true minus sign.
@@ -31,20 +31,29 @@ pub fn format_amount(unit: Option<&str>, number: f64, digits: usize) -> String {
     unit.unwrap_or("{}").replacen("{}", &format_number(number, digits), 1)
 }
 
-impl Level {
-    /// Whether a cell names this level: as the same number, or as its text or label in any case.
-    pub fn matches(&self, cell: &Value) -> bool {
-        let text = cell.to_string();
-        match (self.value.number(), cell.number()) {
-            (Some(level), Some(cell)) => level == cell,
-            _ => [&self.value.to_string(), &self.label]
-                .iter()
-                .any(|name| name.to_lowercase() == text.trim().to_lowercase()),
+impl Value {
+    /// Whether both are the same number, or the same text in any case.
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self.number(), other.number()) {
+            (Some(own), Some(other)) => own == other,
+            _ => self.to_string().trim().to_lowercase() == other.to_string().trim().to_lowercase(),
         }
     }
 }
 
+impl Level {
+    /// Whether a cell names this level: by its value, or by its label unless both are numbers.
+    pub fn matches(&self, cell: &Value) -> bool {
+        let by_number = self.value.number().is_some() && cell.number().is_some();
+        self.value.is_same(cell) || !by_number && cell.is_same(&self.label.as_str().into())
+    }
+}
+
 impl Field {
+    pub fn special_code(&self, raw: f64) -> Option<&Special> {
+        self.special.iter().find(|code| code.value == raw)
+    }
+
     /// A raw value in plain words: `NT$ 20,000`, `2 months late`, `Not provided`.
     pub fn display(&self, value: &Value) -> String {
         self.display_to(value, 6)
@@ -56,7 +65,10 @@ impl Field {
         }
         match value {
             Value::Missing => "Not provided".into(),
-            Value::Number(number) => format_amount(self.unit.as_deref(), *number, digits),
+            Value::Number(number) => match self.special_code(*number) {
+                Some(code) => code.label.clone(),
+                None => format_amount(self.unit.as_deref(), *number, digits),
+            },
             other => other.to_string(),
         }
     }

@@ -96,13 +96,25 @@ impl InputSpec {
 #[serde(deny_unknown_fields)]
 pub struct TableSpec {
     pub fields: Vec<Field>,
-    /// A CSV file of cases to try.
+    /// A table of cases to try.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample: Option<String>,
     /// A CSV file of the cases that explanations compare with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub background: Option<String>,
-    /// The sample's outcome column: 1 where the adverse class came true, else 0.
+    /// How to read the sample's file.
+    #[serde(default, skip_serializing_if = "super::Reading::is_automatic")]
+    pub reading: super::Reading,
+    /// The user has seen the checks fail on the sample, and wants explanations all the same.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub anyway: bool,
+    /// The sample's column of scores from production.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check_scores: Option<String>,
+    /// The value of `label` that is bad for the applicant, unless that is 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adverse: Option<Value>,
+    /// The sample's outcome column.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
     /// Someone has checked that every protected field is marked. No notice is written until then.
@@ -134,6 +146,24 @@ pub struct Field {
     /// What is done to a number, in order, before the network sees it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub steps: Vec<Step>,
+    /// Makes a category one input: each level's code or weight of evidence.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub codes: Vec<f64>,
+    /// A one-hot category's last level has no input.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub drop_last: bool,
+    /// The 0/1 column of each level, for tables in which the category is already expanded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
+    /// Numbers that are codes and not amounts. They are never interpolated or suggested.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub special: Vec<Special>,
+    /// Values that mean an empty cell, such as 99999999.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub placeholders: Vec<Value>,
+    /// Where the model expects the number to lie after its steps. Checks compare tables with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<[f64; 2]>,
     /// What an empty cell means. Without a rule it is an error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub missing: Option<MissingRule>,
@@ -171,21 +201,67 @@ pub struct Level {
     pub label: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// Without `input` the code goes through its field's steps like any number.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Special {
+    pub value: f64,
+    pub label: String,
+    /// What the network gets in its place, such as its weight of evidence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<f64>,
+    /// One more input follows the field's own, and is 1 where the cell has this code.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub flag: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
 pub enum Step {
     /// asinh(x ÷ scale): linear near zero and logarithmic far from it, for either sign.
-    Asinh { scale: f64 },
+    Asinh {
+        scale: f64,
+    },
     /// (x − mean) ÷ sd
-    Standardise { mean: f64, sd: f64 },
+    Standardise {
+        mean: f64,
+        sd: f64,
+    },
+    /// x × times + plus
+    Scale {
+        times: f64,
+        #[serde(default)]
+        plus: f64,
+    },
+    /// ln(x + plus)
+    Log {
+        #[serde(default)]
+        plus: f64,
+    },
+    Clip {
+        min: f64,
+        max: f64,
+    },
+    /// The value of the bin that x falls in, such as its weight of evidence. Without `values`,
+    /// one input per bin. A bin holds its lower edge, or with `right` its upper one.
+    Bins {
+        edges: Vec<f64>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        values: Vec<f64>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        right: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct MissingRule {
-    /// The raw number that stands in. A category has none: all its inputs are 0.
+    /// The raw number or the code that stands in. A one-hot category's inputs are all 0.
     #[serde(default)]
     pub fill: f64,
+    /// What the network gets in place of `fill` after the steps, such as a weight of evidence.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<f64>,
     /// One more input follows the field's own, and is 1 where the cell was empty.
     #[serde(default)]
     pub flag: bool,

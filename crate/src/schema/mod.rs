@@ -8,6 +8,7 @@ mod manifest;
 mod record;
 mod request;
 mod settings;
+mod setup;
 mod value;
 mod workings;
 
@@ -18,5 +19,6 @@ pub use manifest::*;
 pub use record::*;
 pub use request::*;
 pub use settings::*;
+pub use setup::*;
 pub use value::*;
 pub use workings::*;

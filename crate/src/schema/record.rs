@@ -22,6 +22,16 @@ pub enum Outcome {
     Effect(Box<Effect>),
 }
 
+impl Outcome {
+    pub fn notes_mut(&mut self) -> &mut Vec<String> {
+        match self {
+            Self::Scores(scores) => &mut scores.notes,
+            Self::Explanation(explanation) => &mut explanation.notes,
+            Self::Effect(effect) => &mut effect.notes,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
     pub version: String,
@@ -212,6 +222,9 @@ pub struct Axis {
     pub categorical: bool,
     /// Raw values. A last point of null stands for "missing".
     pub grid: Vec<Value>,
+    /// How many points at the end, before any null, are special codes. No line joins them.
+    #[serde(default)]
+    pub special: usize,
     /// Each point in plain words; no two are the same.
     pub labels: Vec<String>,
     /// Up to 200 evenly spaced quantiles of the field in the data.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bytes, Scale, Value};
+use super::{Bytes, Reading, Scale, Value};
 
 pub type Settings = BTreeMap<String, Value>;
 
@@ -33,6 +33,21 @@ pub struct Request {
     /// The outcome that is bad for the applicant, where the label is not 0 or 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub adverse: Option<Value>,
+    /// A column of scores from production, which the model's own must match.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check_scores: Option<String>,
+    /// Goes on although the model fails its checks on the data.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub anyway: bool,
+    /// How to read the data's file.
+    #[serde(skip_serializing_if = "Reading::is_automatic")]
+    pub reading: Reading,
+    /// Takes only this many rows from the top of the data.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first: Option<usize>,
+    /// Rows of the data, counted from 1, to use as the background.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub background_rows: Vec<usize>,
     /// The class explained, by name or index.
     pub target: Option<Value>,
     pub scale: Option<Scale>,

@@ -43,14 +43,16 @@ impl<'a> Subject<'a> {
 /// Whether a value is in the case's own bin or category; without bins, the standardised value.
 fn field_term(row: &Row, field: &Field, at: usize, discretise: &str) -> Result<Term> {
     let (own, column) = (row.raw[at], row.background()?.raw.column(at));
-    let present = sorted(&column);
+    let is_amount = |raw: f64| !raw.is_nan() && field.special_code(raw).is_none();
+    let mut present = sorted(&column);
+    present.retain(|&raw| is_amount(raw));
     let matching = |name: String, holds: &dyn Fn(f64) -> bool| Term {
         name,
         own: 1.0,
         others: column.iter().map(|&value| f64::from(holds(value))).collect(),
     };
     let label = &field.label;
-    if field.kind == FieldKind::Category || own.is_nan() || present.first() == present.last() {
+    if field.kind == FieldKind::Category || !is_amount(own) || present.first() == present.last() {
         let name = format!("{label}: {}", field.display(&shown_value(field, own)));
         return Ok(matching(name, &|value| value == own || value.is_nan() && own.is_nan()));
     }
@@ -60,7 +62,7 @@ fn field_term(row: &Row, field: &Field, at: usize, discretise: &str) -> Result<T
         _ => {
             let (centre, spread) = (mean(&present), standard_deviation(&present));
             let standard =
-                |value: f64| if value.is_nan() { 0.0 } else { (value - centre) / spread };
+                |value: f64| if is_amount(value) { (value - centre) / spread } else { 0.0 };
             let others = column.iter().map(|&value| standard(value)).collect();
             return Ok(Term {
                 name: format!("{label}, per standard deviation"),
@@ -86,7 +88,7 @@ fn field_term(row: &Row, field: &Field, at: usize, discretise: &str) -> Result<T
     let name = format!("{label}: {}", bounds.into_iter().flatten().collect::<Vec<_>>().join(", "));
     let inside =
         |value| low.is_none_or(|&low| value > low) && high.is_none_or(|&high| value <= high);
-    Ok(matching(name, &inside))
+    Ok(matching(name, &|value| is_amount(value) && inside(value)))
 }
 
 impl Neighbourhood<'_> {

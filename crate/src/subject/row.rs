@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Layout, References};
 use crate::schema::{Field, FieldKind, Options, Part, Value, format_number};
 use crate::stats::{mean, quantile, sorted, standard_deviation};
-use crate::table::{Table, encode, field_width, shown_value};
+use crate::table::{Table, encode, field_width, own_width, shown_value};
 use crate::{Error, Result};
 
 /// The rows that a case is compared with, encoded once for all the cases of a job.
@@ -13,6 +13,8 @@ pub struct Background {
     pub(super) raw: Table,
     pub(super) points: Rc<Vec<Vec<f32>>>,
     mean: Vec<f32>,
+    /// For each input, the rows where it holds a special code, which no average takes in.
+    coded: Vec<Vec<usize>>,
 }
 
 fn encoded(fields: &[Field], raw: &[f64]) -> Vec<f32> {
@@ -24,14 +26,26 @@ fn encoded(fields: &[Field], raw: &[f64]) -> Vec<f32> {
 impl Background {
     pub fn new(fields: &[Field], raw: Table) -> Self {
         let points = Rc::new(raw.rows().map(|row| encoded(fields, row)).collect());
-        let mut background = Self { raw, points, mean: Vec::new() };
+        let coded = |(at, field): (usize, &Field)| {
+            let is_coded = |&row: &usize| field.special_code(raw.row(row)[at]).is_some();
+            let mut inputs = vec![Vec::new(); field_width(field)];
+            if own_width(field) == 1 && !(0..raw.len()).all(|row| is_coded(&row)) {
+                inputs[0] = (0..raw.len()).filter(is_coded).collect();
+            }
+            inputs
+        };
+        let coded = fields.iter().enumerate().flat_map(coded).collect();
+        let mut background = Self { raw, points, mean: Vec::new(), coded };
         background.mean = background.per_input(mean);
         background
     }
 
     fn per_input(&self, statistic: impl Fn(&[f64]) -> f64) -> Vec<f32> {
-        let column =
-            |input: usize| self.points.iter().map(|p| p[input].into()).collect::<Vec<f64>>();
+        let column = |input: usize| {
+            let rows =
+                (0..self.points.len()).filter(|row| self.coded[input].binary_search(row).is_err());
+            rows.map(|row| self.points[row][input].into()).collect::<Vec<f64>>()
+        };
         (0..self.points[0].len()).map(|input| statistic(&column(input)) as f32).collect()
     }
 
@@ -89,11 +103,15 @@ impl Row {
     pub(super) fn live_inputs(&self, fields: &[Field]) -> Vec<bool> {
         let mut live = Vec::new();
         for (field, &raw) in fields.iter().zip(&self.raw) {
-            let width = field_width(field);
+            let (width, own) = (field_width(field), own_width(field));
+            let flag = field.special.iter().filter(|code| code.flag).position(|it| it.value == raw);
             let at = match field.kind {
                 _ if raw.is_nan() && field.missing.is_some_and(|rule| rule.flag) => Some(width - 1),
-                FieldKind::Category => (!raw.is_nan()).then_some(raw as usize),
-                _ => Some(0),
+                _ if flag.is_some() => flag.map(|flag| own + flag),
+                FieldKind::Category if field.codes.is_empty() => {
+                    (raw < own as f64).then_some(raw as usize)
+                }
+                _ => (0..own).find(|input| own == 1 || self.point[live.len() + input] == 1.0),
             };
             live.extend((0..width).map(|input| Some(input) == at));
         }

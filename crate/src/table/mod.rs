@@ -1,22 +1,51 @@
 //! Tables of raw values, and how their fields become a network's inputs.
 //!
+//! A file is read into a [`Sheet`], and a sheet is read as a model's fields into [`Data`].
+//!
 //! A raw row holds one `f64` per field: the number itself, the index of a category's level, or
 //! NaN where the cell is missing.
 
 mod cell;
+mod column;
+mod data;
+mod delimited;
 mod encode;
+mod layout;
 mod number;
+mod packed;
+mod profile;
+mod rows;
 mod sheet;
+mod source;
+mod workbook;
 
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-pub use cell::{raw_value, shown_value};
-pub use encode::{check_fields, encode, encode_field, field_width, find_field, width};
+pub use cell::{number, raw_value, shown_value};
+pub use column::Column;
+pub use data::Data;
+pub use encode::{
+    check_fields, encode, encode_field, field_width, find_field, own_width, stepped, width,
+};
 pub use sheet::Sheet;
+pub use source::{File, unreadable};
 
+fn hash_values(values: impl Iterator<Item = f64>) -> String {
+    let (mut hash, mut bytes) = (Sha256::new(), Vec::new());
+    for value in values {
+        bytes.extend(value.to_le_bytes());
+        if bytes.len() == 1 << 13 {
+            hash.update(&bytes);
+            bytes.clear();
+        }
+    }
+    format!("{:x}", hash.chain_update(bytes).finalize())
+}
+
+/// A few rows, side by side in memory: a background, or a shard's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Table {
     width: usize,
@@ -33,13 +62,7 @@ impl Table {
 
     /// SHA-256 of the values, so it is the same however the file was saved.
     pub fn hash(&self) -> &str {
-        self.hash.get_or_init(|| {
-            let mut hash = Sha256::new();
-            for cells in self.cells.chunks(1024) {
-                hash.update(cells.iter().flat_map(|cell| cell.to_le_bytes()).collect::<Vec<u8>>());
-            }
-            format!("{:x}", hash.finalize())
-        })
+        self.hash.get_or_init(|| hash_values(self.cells.iter().copied()))
     }
 
     pub fn len(&self) -> usize {

@@ -1,13 +1,17 @@
 //! The exports that a Web Worker calls. `crate/js` holds the worker and the pool that drives it.
 
+mod file;
+
 use js_sys::{Array, Uint8Array};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
+use crate::Error;
 use crate::job::{Job, Turn};
 use crate::model::{Loader, Model, hugging_face};
-use crate::schema::{Bytes, Request, Tables};
-use crate::{Error, request};
+use crate::request::{self, Inputs};
+use crate::schema::{Bytes, InputSpec, Reading, Request};
+use file::{Reader, Shelf};
 
 type Thrown<T> = Result<T, JsValue>;
 
@@ -32,8 +36,9 @@ pub fn source() -> String {
     request::SOURCE.into()
 }
 
+/// A loader, and whether it has left the sample out.
 #[wasm_bindgen]
-pub struct Loading(Loader);
+pub struct Loading(Loader, bool);
 
 #[wasm_bindgen]
 impl Loading {
@@ -41,7 +46,7 @@ impl Loading {
     #[wasm_bindgen(constructor)]
     pub fn new(id: &str, names: Vec<String>, descriptions: &js_sys::Map) -> Thrown<Self> {
         let read = |name: &str| Ok(Uint8Array::new(&descriptions.get(&name.into())).to_vec());
-        Ok(Self(Loader::new(hugging_face::manifest_of_folder(id, &names, read)?)?))
+        Ok(Self(Loader::new(hugging_face::manifest_of_folder(id, &names, read)?)?, false))
     }
 
     pub fn wants(&self, name: &str) -> bool {
@@ -52,14 +57,26 @@ impl Loading {
         Ok(self.0.add(name, bytes)?)
     }
 
-    /// A worker holds one model for as long as it lives.
-    pub fn finish(self) -> Thrown<Engine> {
-        Ok(Engine(Box::leak(Box::new(self.0.finish()?))))
+    pub fn leave_out_sample(&mut self) {
+        self.0.leave_out_sample();
+        self.1 = true;
+    }
+
+    /// A worker holds one model for as long as it lives. Of the workers that left the sample out,
+    /// one is given it here.
+    pub fn finish(self, sample: Option<Reader>) -> Thrown<Engine> {
+        let mut model = self.0.finish()?;
+        if let (InputSpec::Table(spec), true) = (&model.manifest.input, self.1) {
+            let sheet = sample.map(|sample| file::sheet(&sample, &spec.reading, &spec.fields));
+            model.keep_sample(sheet.transpose()?)?;
+        }
+        Ok(Engine(Box::leak(Box::new(model)), Shelf::default(), Shelf::default()))
     }
 }
 
+/// A model, and the last data and background that it was given.
 #[wasm_bindgen]
-pub struct Engine(&'static Model);
+pub struct Engine(&'static Model, Shelf, Shelf);
 
 #[wasm_bindgen]
 impl Engine {
@@ -72,13 +89,20 @@ impl Engine {
         &self,
         request: &str,
         image: Option<Vec<u8>>,
-        data: Option<Vec<u8>>,
-        background: Option<Vec<u8>>,
+        data: Option<Reader>,
+        background: Option<Reader>,
     ) -> Thrown<Work> {
         let invalid = |error| Error::input(format!("The request is not valid: {error}."));
         let mut request: Request = serde_json::from_str(request).map_err(invalid)?;
         request.input.image = image.map(Bytes).or(request.input.image);
-        Ok(Work(request::lead(self.0, request, Tables { data, background })))
+        let reading = &request.reading;
+        let data =
+            data.map(|it| self.1.get(&it, reading, |it| request::read_data(self.0, it, reading)));
+        let background = background.map(|file| {
+            self.2.get(&file, &Reading::default(), |it| request::read_background(self.0, it))
+        });
+        let inputs = Inputs { data: data.transpose()?, background: background.transpose()? };
+        Ok(Work(request::lead(self.0, request, inputs)))
     }
 
     pub fn hand(&self, plan: Vec<u8>) -> Work {

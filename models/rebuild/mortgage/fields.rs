@@ -57,7 +57,7 @@ pub fn columns() -> Vec<Column> {
 
 impl Column {
     fn optional(mut self, fill: f64) -> Self {
-        self.field.missing = Some(MissingRule { fill, flag: true });
+        self.field.missing = Some(MissingRule { fill, flag: true, ..MissingRule::default() });
         self
     }
 
