@@ -131,7 +131,10 @@ test("an image equal to the baseline gets a blank map and a reason", async (t) =
   );
   const panel = await result(page, "ig");
   await panel.getByRole("heading", { name: "The map is blank" }).waitFor();
-  assert.match(await panel.locator(".note").first().textContent(), /baseline/);
+  assert.match(
+    await panel.locator(".note").first().textContent(),
+    /no difference .* a black image/,
+  );
   assert.equal(await site.colouredPixels(panel.locator("canvas")), 0);
   assert.doesNotMatch(await panel.textContent(), /NaN/);
 });

@@ -7,7 +7,7 @@ import * as site from "./site.js";
 
 const { button, chance, enter, list, readOut, record, result } = site;
 const open = site.useSite();
-const limit = (page) => page.getByRole("textbox", { name: "Credit limit", exact: true });
+const limit = (page) => page.getByRole("textbox", { name: /^Credit limit/ });
 const number = (text) => Number(text.replace("−", "-"));
 
 test("the site opens on a declined applicant whose bars show the record's numbers", async (t) => {
@@ -84,6 +84,20 @@ test("methods, settings and charts are steps that Back undoes", async (t) => {
   for (let step = 0; step < 3; step++) await page.goBack();
   const { request } = await record(page, "ig");
   assert.deepEqual([request.input.row, request.settings.baseline], [3, "median"]);
+  assert.deepEqual(page.problems, []);
+});
+
+test("a second method stands beside the first, on the same baseline", async (t) => {
+  const page = await open(t, "#/explain/table?v=1&row=3&set[ig][baseline]=median");
+  await button(page, "+ Compare").click();
+  await result(page, "permutation-shap");
+  await list(page, "Second method").selectOption("deeplift");
+  const [first, second] = [await record(page, "ig"), await record(page, "deeplift")];
+  assert.equal(second.request.settings.baseline, "median");
+  assert.ok(Math.abs(first.result.reference_score - second.result.reference_score) < 1e-5);
+  await site.assertAccessible(page);
+  await button(page, "Show one").click();
+  await site.region(page, "Second explanation").waitFor({ state: "detached" });
   assert.deepEqual(page.problems, []);
 });
 

@@ -12,7 +12,7 @@ const download = (page) => page.getByRole("button", { name: /^Download the model
 test("rollout and IG highlight the user's own characters", needs("sentiment"), async (t) => {
   const fetched = [];
   const prepare = (page) => page.context().on("request", (request) => fetched.push(request.url()));
-  const page = await open(t, "#/explain/text?v=1&model=sentiment", { prepare });
+  const page = await open(t, "#/explain/text?v=1&model=sentiment&method=rollout", { prepare });
   await download(page).waitFor();
   assert.ok(!fetched.some((url) => url.includes(".gguf")), "nothing large comes unasked");
   await download(page).click();

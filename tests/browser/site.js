@@ -8,13 +8,13 @@ import axe from "axe-core";
 
 import { start } from "./harness.js";
 
-const PATIENCE = 120_000;
+const PATIENCE = 60_000;
 
 const models = JSON.parse(await readFile(new URL("../../dist/models/index.json", import.meta.url)));
 
 /** Test options that skip a test whose model the build could not fetch. */
 export const needs = (id) => ({
-  skip: !models.find((model) => model.id === id).available && `${id} was not fetched`,
+  skip: !models.find((model) => model.id === id)?.available && `${id} was not fetched`,
 });
 
 /** Serves the site for one file of tests, and gives a function that opens a view of it. */

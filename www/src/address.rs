@@ -64,6 +64,8 @@ pub struct View {
     /// One of the model's sample cases, counted from 1.
     pub row: Option<usize>,
     pub method: Option<String>,
+    /// A second method, shown beside the first.
+    pub versus: Option<String>,
     /// The index of the class explained.
     pub target: Option<usize>,
     /// The applicants that make up the background.

@@ -105,11 +105,10 @@ impl Tuning {
             .is_none_or(|(key, values)| values.contains(&self.value(view, key)))
     }
 
-    /// Makes this the view's method. It keeps those prominent choices that it too offers, so that
-    /// methods can be compared on equal terms.
-    pub fn choose(&self, view: &mut View) {
-        let before = std::mem::take(&mut view.set).into_values().next().unwrap_or_default();
-        view.method = Some(self.method.id.clone());
+    /// Takes over those prominent choices of the method `from` that it too offers, so that methods
+    /// can be compared on equal terms.
+    pub fn inherit(&self, view: &mut View, from: &str) {
+        let before = view.set.get(from).cloned().unwrap_or_default();
         for setting in self.settings.iter().filter(|setting| is_prominent(setting)) {
             if let (SettingKind::Choice(choices), Some(value)) =
                 (&setting.kind, before.get(&setting.key))

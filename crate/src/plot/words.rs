@@ -91,6 +91,9 @@ pub(super) fn part_label(part: &Part) -> String {
 pub(super) fn part_phrase(part: &Part) -> String {
     match (&part.label, &part.display) {
         (Some(label), Some(value)) => format!("{label} ({value})"),
+        _ if part.span.is_some() && !part.name.contains(char::is_alphanumeric) => {
+            format!("the mark {}", quoted(&part.name))
+        }
         _ if part.span.is_some() => quoted(&part.name),
         _ => part_label(part),
     }
@@ -163,6 +166,7 @@ pub fn stopped(record: &Record) -> String {
     let count = record.provenance.samples.map(|count| format_number(count as f64, 1));
     let used = count.map_or("this run".into(), |count| format!("{count} {unit}"));
     match record.provenance.stopped {
+        Stopped::Exact if unit == "rows" => format!("Computed on all {used}."),
         Stopped::Exact => "Computed directly, with no sampling.".into(),
         Stopped::Precise => format!("Stopped after {used}, once it was precise enough."),
         Stopped::Budget => format!("Used a fixed budget of {used}."),

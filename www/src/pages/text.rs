@@ -62,7 +62,7 @@ pub fn page(model: &Model, spec: &TextSpec) -> AnyView {
                 <p class="notice">{model.info.manifest.summary.clone()}</p>
             </section>
             <Verdict job model=verdict />
-            <ExplanationPanel model=explained case=written first="rollout" pause=PAUSE />
+            <ExplanationPanel model=explained case=written first="deeplift" pause=PAUSE />
         </div>
     }
     .into_any()

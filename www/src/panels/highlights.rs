@@ -42,7 +42,7 @@ pub fn Highlights(job: Job, look: Signal<Look>) -> impl IntoView {
             .into_any()
         };
         let hint = match signed {
-            true => "Point at a word to read its value. Clearly negative ones are underlined.",
+            true => "Point at a word to read its value. Underlined ones lower the score.",
             false => "Point at a word to read its value.",
         };
         let reading = move || cursor.get().map_or(hint.into(), |at| readings[at].clone());

@@ -5,12 +5,16 @@ use leptos::prelude::*;
 use rushlight::schema::{Axiom, MethodInfo};
 
 use super::controls::{Opt, Select};
-use crate::address::Address;
-use crate::tuning::Tuning;
 
 #[component]
-pub fn MethodPicker(mut methods: Vec<MethodInfo>, current: Signal<String>) -> impl IntoView {
-    let address = Address::get();
+pub fn MethodPicker(
+    mut methods: Vec<MethodInfo>,
+    name: &'static str,
+    current: Signal<String>,
+    on_choose: Callback<MethodInfo>,
+    /// A link to stand beside the one that opens the guide.
+    link: AnyView,
+) -> impl IntoView {
     let families: Vec<String> = methods.iter().map(|method| method.family.clone()).collect();
     methods.sort_by_key(|method| families.iter().position(|family| *family == method.family));
     let option = |method: &MethodInfo| {
@@ -24,7 +28,7 @@ pub fn MethodPicker(mut methods: Vec<MethodInfo>, current: Signal<String>) -> im
     let methods = StoredValue::new(methods);
     let choose = Callback::new(move |id: String| {
         if let Some(method) = methods.read_value().iter().find(|method| method.id == id) {
-            address.go(|view| Tuning::new(method).choose(view));
+            on_choose.run(method.clone());
         }
     });
 
@@ -42,10 +46,10 @@ pub fn MethodPicker(mut methods: Vec<MethodInfo>, current: Signal<String>) -> im
     view! {
         <div class="method">
             <label class="stacked">
-                <span>"Method"</span>
+                <span>{name}</span>
                 <Select options value=current on_change=choose />
             </label>
-            <button class="link" on:click=open>"Which one?"</button>
+            <div><button class="link" on:click=open>"Which one?"</button> {link}</div>
         </div>
         <dialog node_ref=dialog aria-label="Which method?">
             <div class="heading">
