@@ -190,7 +190,12 @@ export interface Manifest {
     image?: object;
     text?: object;
   };
-  output: { classes: string[]; adverse?: string; cutoff?: number };
+  output: {
+    kind?: "log-odds" | "probability" | "points";
+    classes: string[];
+    adverse?: string;
+    cutoff?: number;
+  };
   files: { name: string; bytes?: number; sha256?: string }[];
 }
 

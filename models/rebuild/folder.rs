@@ -88,8 +88,8 @@ pub fn binary_output(favourable: &str, adverse: &str, cutoff: Option<f64>) -> Ou
     OutputSpec {
         classes: vec![favourable.into(), adverse.into()],
         adverse: Some(adverse.into()),
-        logit_offset: 0.0,
         cutoff,
+        ..OutputSpec::default()
     }
 }
 

@@ -7,11 +7,14 @@ use std::sync::OnceLock;
 use super::weights::Weights;
 use super::{Model, Vocabulary, distilbert, layers, require_media, resnet, sha256};
 use crate::graph::{Graph, Op};
-use crate::schema::{ImageSpec, InputSpec, MANIFEST_FORMAT, Manifest, Network, OutputSpec};
+use crate::schema::{
+    ImageSpec, InputSpec, MANIFEST_FORMAT, Manifest, Network, OutputKind, OutputSpec,
+};
 use crate::table::{check_fields, width};
 use crate::{Error, Result};
 
 const MAX_IMAGE_SIDE: usize = 2048;
+const MAX_LOGIT_OFFSET: f64 = 30.0;
 
 pub fn read_manifest(json: &[u8]) -> Result<Manifest> {
     #[derive(serde::Deserialize)]
@@ -169,12 +172,19 @@ fn check_output(output: &OutputSpec, graph: &Graph) -> Result<()> {
     let logits: usize = graph.nodes[graph.output()].shape.iter().product();
     let named = output.classes.len();
     let bare_encoder = named == 0 && !graph.attention.is_empty();
-    if named != logits.max(2) && !bare_encoder {
+    let points = output.kind == OutputKind::Points;
+    if named != logits.max(if points { 1 } else { 2 }) && !bare_encoder {
         return Err(Error::model(format!(
             "The network has {logits} outputs, and the manifest names {named} classes."
         )));
     }
+    if output.logit_offset.abs() > if points { 0.0 } else { MAX_LOGIT_OFFSET } {
+        return Err(Error::model("logit_offset must be within ±30, and 0 for points."));
+    }
     match &output.adverse {
+        Some(end) if points => matches!(&end[..], "low" | "high").then_some(()).ok_or_else(|| {
+            Error::model(format!("The adverse end of points is low or high, not {end}."))
+        }),
         Some(adverse) if !output.classes.contains(adverse) => {
             Err(Error::model(format!("The adverse class {adverse} is not among the classes.")))
         }

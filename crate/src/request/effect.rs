@@ -6,7 +6,7 @@ use super::{Evidence, Inputs, Plan, check_budget, provenance, record, unknown_me
 use crate::effect::{EFFECTS, EffectMethod, Feature, Scorer, Study};
 use crate::job::{Run, choose_rows};
 use crate::model::Model;
-use crate::schema::{Options, Outcome, Provenance, Record, Request, Scale, Stopped, format_number};
+use crate::schema::{Options, Outcome, Provenance, Record, Request, Stopped, format_number};
 use crate::subject::{Network, Objective};
 use crate::table::{Data, Sheet, find_field};
 use crate::{Error, Result};
@@ -118,7 +118,7 @@ fn outcomes(
             "With over two classes, outcomes fit only the model's adverse class as the target.",
         ));
     }
-    let adverse = Objective::choose(model, None, Scale::Logit, &[0.0])?;
+    let adverse = Objective::choose(model, None, objective.scale, &[0.0])?;
     if adverse.is_some_and(|adverse| adverse.target != objective.target) {
         outcomes.iter_mut().for_each(|outcome| *outcome = 1.0 - *outcome);
     }

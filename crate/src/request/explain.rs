@@ -11,7 +11,7 @@ use crate::job::{Estimate, Json, Pool, Run, choose_rows};
 use crate::method::{Context, METHODS, Method};
 use crate::model::Model;
 use crate::schema::{
-    Explanation, Input, Map, Options, Outcome, Provenance, Record, Request, Scale, Stopped,
+    Explanation, Input, Map, Options, Outcome, Provenance, Record, Request, Stopped,
 };
 use crate::subject::{Background, Subject, likeliest};
 use crate::table::Table;
@@ -137,10 +137,10 @@ impl<'a> Explainer<'a> {
         let scored = Explanation {
             target: objective.map(|objective| objective.class(model).into()),
             scale: request.scale,
-            adverse: (objective.zip(model.manifest.output.adverse.as_ref()))
-                .map(|(objective, adverse)| objective.class(model) == adverse),
+            adverse: objective
+                .and_then(|it| model.manifest.output.rises_with_risk(it.class(model))),
             score: objective.map(|objective| objective.score(outputs)),
-            probability: objective.map(|objective| objective.on(Scale::Probability).score(outputs)),
+            probability: objective.and_then(|objective| objective.probability(outputs)),
             classes: likeliest(&model.manifest.output, outputs),
             ..Explanation::default()
         };

@@ -73,13 +73,17 @@ impl Plan {
 pub fn describe(model: &Model) -> Result<ModelInfo> {
     let methods = METHODS.iter().filter(|method| method.about.inputs.contains(&model.kind()));
     let effects = EFFECTS.iter().filter(|_| model.kind() == InputKind::Table);
+    let info = |about: &About, settings, unavailable| {
+        let scale = model.manifest.output.scale_or_default(about.scale);
+        About { scale, ..*about }.info(settings, unavailable)
+    };
     Ok(ModelInfo {
         manifest: model.manifest.clone(),
         cases: cases::Cases::open(model, &Inputs::default())?.len(),
         methods: methods
-            .map(|it| it.about.info((it.settings)(model), it.obstacle(model)))
+            .map(|it| info(&it.about, (it.settings)(model), it.obstacle(model)))
             .collect(),
-        effects: effects.map(|it| it.about.info((it.settings)(), None)).collect(),
+        effects: effects.map(|it| info(&it.about, (it.settings)(), None)).collect(),
     })
 }
 

@@ -22,7 +22,7 @@ pub fn objective(
     usual: Scale,
     outputs: &[f32],
 ) -> Result<Option<Objective>> {
-    let scale = request.scale.unwrap_or(usual);
+    let scale = request.scale.unwrap_or(model.manifest.output.scale_or_default(usual));
     let objective = Objective::choose(model, request.target.as_ref(), scale, outputs)?;
     request.target = objective.map(|objective| objective.as_target(model));
     request.scale = objective.map(|objective| objective.scale);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Basis, Change, InputKind, Link, Value};
+use super::{Basis, Change, InputKind, Link, OutputSpec, Value};
 
 pub const MANIFEST_FILE: &str = "manifest.json";
 pub const MANIFEST_FORMAT: u32 = 1;
@@ -265,6 +265,10 @@ pub struct MissingRule {
     /// One more input follows the field's own, and is 1 where the cell was empty.
     #[serde(default)]
     pub flag: bool,
+    /// With `flag`, for ONNX: the flag is not a column of the graph. Where it is 1, the graph gets
+    /// its own marker for a missing value.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub marker: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -326,6 +330,14 @@ pub enum Network {
         heads: usize,
         head: Vec<Layer>,
     },
+    /// An ONNX graph, whose columns the fields supply in order.
+    Onnx {
+        file: String,
+        /// For each column that the fields supply, the graph's column that it feeds, from 0, or
+        /// null for none. Empty where they are in order.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        columns: Vec<Option<usize>>,
+    },
 }
 
 /// A named layer reads `NAME.weight` and `NAME.bias`.
@@ -351,21 +363,4 @@ pub enum Layer {
     Gelu,
     Tanh,
     Sigmoid,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct OutputSpec {
-    /// One name per logit. A network with one output has two classes, and gives the log-odds of
-    /// the second. An encoder without a classifier has none.
-    pub classes: Vec<String>,
-    /// The class that is bad for the applicant.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub adverse: Option<String>,
-    /// Added to the last class's logit, to undo class weights used in training.
-    #[serde(default)]
-    pub logit_offset: f64,
-    /// The probability of the adverse class from which a case is declined.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub cutoff: Option<f64>,
 }

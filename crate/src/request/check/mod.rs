@@ -70,7 +70,9 @@ impl Trial<'_> {
         if rows < FEWEST_ROWS {
             return check(Verdict::Skipped, "There are too few rows to judge the scores.".into());
         }
-        let is_binary = self.model.manifest.output.classes.len() == 2;
+        // Points are no chances, and a forest's votes are often unanimous.
+        let output = &self.model.manifest.output;
+        let is_binary = output.classes.len() == 2 && output.scales().contains(&Scale::Logit);
         let extreme =
             chances.iter().filter(|&&chance| chance.min(1.0 - chance) < SATURATED).count();
         let remedy = "If the model was trained on scaled or logged inputs, declare those steps.";
@@ -147,12 +149,16 @@ pub async fn examine(model: &Model, data: &Data, evidence: &Evidence) -> Result<
     if let Some((_, checks)) = earlier()?.as_ref().filter(|(before, _)| *before == asked) {
         return Ok(checks.clone());
     }
-    let Some(objective) = Objective::choose(model, None, Scale::Logit, &[0.0])? else {
+    let usual = model.manifest.output.scales()[0];
+    let Some(objective) = Objective::choose(model, None, usual, &[0.0])? else {
         return Ok(Vec::new());
     };
     let rows = choose_rows(0, data.len(), MOST_ROWS);
     let trial = Trial { model, data, table: data.select(rows.iter().copied()), rows, objective };
-    let risks = trial.scores(objective, &trial.table).await?;
+    let mut risks = trial.scores(objective, &trial.table).await?;
+    if model.manifest.output.rises_with_risk(objective.class(model)) == Some(false) {
+        risks.iter_mut().for_each(|points| *points = -*points);
+    }
     let chances = trial.scores(objective.on(Scale::Probability), &trial.table).await?;
     let (direction, auc) = trial.direction(&risks, evidence)?;
     let reconciliation = trial.reconcile(evidence.scores.as_deref()).await?;
