@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{MAX_FILE_BYTES, file_error, hub, read_file};
-use crate::model::{Loader, Model, hugging_face, is_weights, read_manifest, sha256};
+use crate::model::{Loader, Model, hugging_face, is_weights, onnx, read_manifest, sha256};
 use crate::schema::{MANIFEST_FILE, Manifest};
 use crate::{Error, Result};
 
@@ -55,7 +55,7 @@ impl Folder {
         let found =
             std::path::absolute(path).ok().filter(|path| path.exists()).ok_or_else(|| {
                 Error::input(format!(
-                    "There is no model {}. Give a folder, hf:owner/name, or one of: {}.",
+                    "There is no model {}. Give a folder, an .onnx file, hf:owner/name, or one of: {}.",
                     path.display(),
                     shipped_ids().join(", ")
                 ))
@@ -63,9 +63,12 @@ impl Folder {
         let folder = match found.parent() {
             Some(parent) if found.ends_with(MANIFEST_FILE) => parent,
             _ if found.is_dir() => &found,
-            _ => {
-                return Err(Error::unsupported("A model is a folder, and this is a file.")
-                    .within(path.display()));
+            parent => {
+                let folder = parent.unwrap_or(&found);
+                let [id, name] = [found.file_stem(), found.file_name()]
+                    .map(|it| it.unwrap_or_default().to_string_lossy());
+                let draft = onnx::inspect(&id, &name, |name| read_file(&folder.join(name)))?;
+                return Ok(Self::beside(draft.manifest, folder));
             }
         };
         Self::on_disk(folder, &folder.file_name().unwrap_or_default().to_string_lossy())
@@ -77,11 +80,15 @@ impl Folder {
             entries.map(|entry| entry.file_name().to_string_lossy().into()).collect();
         let manifest =
             hugging_face::manifest_of_folder(id, &names, |name| read_file(&path.join(name)))?;
+        Ok(Self::beside(manifest, path))
+    }
+
+    fn beside(manifest: Manifest, path: &Path) -> Self {
         let places = manifest
             .files
             .iter()
             .map(|file| (file.name.clone(), Place::Disk(path.join(&file.name))));
-        Ok(Self { places: places.collect(), manifest })
+        Self { places: places.collect(), manifest }
     }
 
     fn read(&self, name: &str) -> Result<Cow<'static, [u8]>> {

@@ -5,7 +5,7 @@
 
 use futures_lite::future::yield_now;
 
-use super::op::{add_to, slide, zip_with};
+use super::op::{add_to, slices, slide, zip_with};
 use super::{Graph, Keep, Linear, NodeId, Op, Tape};
 use crate::kernel::activation::Activation;
 use crate::kernel::norm::{logarithmic_means, softmax_backward};
@@ -147,6 +147,12 @@ impl Graph {
                     case[..width].copy_from_slice(first);
                 }
                 message
+            }
+            Op::Custom(layer) => {
+                let [own, others] = [tape, other.unwrap_or(tape)]
+                    .map(|tape| node.inputs.iter().map(|&id| tape.value(id)).collect::<Vec<_>>());
+                let messages = layer.backward(&upstream, &slices(&own), &slices(&others), dims[0]);
+                return node.inputs.iter().copied().zip(messages).collect();
             }
             Op::Add => return vec![(input, upstream.clone()), (node.inputs[1], upstream)],
             Op::Scores { .. } => {

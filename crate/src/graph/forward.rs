@@ -96,7 +96,7 @@ impl Keep {
             (_, Op::Softmax | Op::Activation(_) | Op::MaxPool(_) | Op::LayerNorm(_)) => {
                 (true, false)
             }
-            (_, Op::Scores { .. } | Op::Attend { .. }) => (true, false),
+            (_, Op::Scores { .. } | Op::Attend { .. } | Op::Custom(_)) => (true, false),
             _ => (false, false),
         }
     }

@@ -6,6 +6,7 @@
 
 mod backward;
 mod forward;
+pub mod layer;
 mod op;
 mod relevance;
 #[cfg(test)]

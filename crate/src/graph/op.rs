@@ -4,12 +4,13 @@ use std::sync::OnceLock;
 
 use candle_core::Tensor;
 
+use super::layer::Layer;
 use crate::Result;
 use crate::kernel::activation::Activation;
 use crate::kernel::attention::Heads;
 use crate::kernel::norm::{LayerNorm, softmax};
 use crate::kernel::window::{Slide, Window};
-use crate::kernel::{Packed, apply, apply_in_place, floats};
+use crate::kernel::{Packed, apply, apply_in_place, floats, tensor};
 
 /// Weights and a bias, packed for the kernel.
 pub struct Linear {
@@ -64,6 +65,7 @@ pub enum Op {
     },
     /// Keeps the first token alone.
     FirstToken,
+    Custom(Box<dyn Layer>),
 }
 
 /// For shapes that [`Op::shape`] has accepted.
@@ -101,6 +103,9 @@ impl Op {
             Self::Attend { heads } => {
                 inputs[1][2].is_multiple_of(*heads).then(|| vec![input[0], input[2], inputs[1][2]])
             }
+            Self::Custom(layer) => {
+                Some([&input[..1], layer.shape().unwrap_or(&input[1..])].concat())
+            }
             Self::FirstToken => Some(vec![input[0], 1, last]),
         }
     }
@@ -119,6 +124,7 @@ impl Op {
     pub(super) fn cost(&self) -> f64 {
         match self {
             Self::Dense(linear) | Self::Conv(linear, _) => linear.weights.depth as f64,
+            Self::Custom(layer) => layer.cost(),
             _ => 8.0,
         }
     }
@@ -175,11 +181,19 @@ impl Op {
                 let heads = self.heads(dims, inputs[1].dims());
                 fresh(&|weights| heads.gather(weights, &floats(inputs[1]), 1.0))
             }
+            Self::Custom(layer) => {
+                let lent: Vec<_> = inputs.iter().map(|input| floats(input)).collect();
+                tensor(layer.forward(&slices(&lent), dims[0]), shape)
+            }
             Self::FirstToken => fresh(&|x| {
                 x.chunks_exact(per_case).flat_map(|case| &case[..width]).copied().collect()
             }),
         }
     }
+}
+
+pub(super) fn slices(lent: &[impl std::ops::Deref<Target = [f32]>]) -> Vec<&[f32]> {
+    lent.iter().map(|values| &**values).collect()
 }
 
 pub(super) fn add_to(sums: &mut [f32], terms: &[f32]) {

@@ -58,7 +58,7 @@ impl Graph {
                 messages
             }
             Op::FirstToken => self.multipliers(id, relevance, tape, None),
-            Op::Conv(..) | Op::MaxPool(_) | Op::GlobalAveragePool => proportional(),
+            Op::Conv(..) | Op::MaxPool(_) | Op::GlobalAveragePool | Op::Custom(_) => proportional(),
             Op::Input
             | Op::Flatten
             | Op::Activation(_)

@@ -4,6 +4,7 @@ use futures_lite::future::block_on;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
+use super::layer::{Depthwise, Gather, Pair, Sparse};
 use super::*;
 use crate::kernel::Packed;
 use crate::kernel::activation::Activation;
@@ -51,6 +52,7 @@ fn graphs(random: &mut Pcg64Mcg) -> Vec<Graph> {
         graph.push(&format!("{activation:?} and sum"), Op::Add, &[active, INPUT]).unwrap();
         graphs.push(graph);
     }
+    graphs.extend(custom_graphs(random));
     for first_only in [false, true] {
         let mut graph = Graph::new(text);
         let asking = if first_only { graph.then("first", Op::FirstToken).unwrap() } else { INPUT };
@@ -60,6 +62,43 @@ fn graphs(random: &mut Pcg64Mcg) -> Vec<Graph> {
         let weights = graph.then("softmax", Op::Softmax).unwrap();
         graph.push("attention", Op::Attend { heads: 2 }, &[weights, values]).unwrap();
         graphs.push(graph);
+    }
+    graphs
+}
+
+/// The layers of imported models.
+fn custom_graphs(random: &mut Pcg64Mcg) -> Vec<Graph> {
+    let on_two_inputs = |name: &str, op: Op, random: &mut Pcg64Mcg| {
+        let mut graph = Graph::new(&[2, 6]);
+        graph.then("", Op::Dense(linear(random, 6, 6))).unwrap();
+        graph.then("", Op::Activation(Activation::Sigmoid)).unwrap();
+        let second = graph.then("", Op::Affine { scale: vec![0.5; 6], shift: vec![0.4; 6] });
+        graph.push(name, op, &[INPUT, second.unwrap()]).unwrap();
+        graph
+    };
+    let mut gather = Gather::new(&[7]);
+    gather.constant(3.0);
+    [(0, 1), (0, 2), (1, 5), (0, 2), (1, 0), (1, 1)].iter().for_each(|it| gather.copy(it.0, it.1));
+    let mut graphs = vec![on_two_inputs("gather", Op::custom(gather), random)];
+    for (name, pair) in [
+        ("subtract", Pair::Subtract),
+        ("multiply", Pair::Multiply),
+        ("divide", Pair::Divide),
+        ("larger, like Relu", Pair::Larger),
+        ("smaller, like Relu", Pair::Smaller),
+    ] {
+        graphs.push(on_two_inputs(name, Op::custom(pair), random));
+    }
+    let sparse = Sparse::new(&[2], vec![(1.0, vec![(0, 2.0), (4, -1.0)]), (0.0, vec![(4, 0.5)])]);
+    let taps = [[0, 0], [0, 2], [1, 0], [1, 2]].map(|at| (at, draw(random, 3))).into();
+    let depthwise = Depthwise { input: [5, 6, 3], output: [2, 4, 3], strides: [2, 1], taps };
+    for (name, shape, op) in [
+        ("sparse", &[2, 5][..], Op::custom(sparse)),
+        ("depthwise", &[2, 5, 6, 3], Op::custom(depthwise)),
+        ("function", &[2, 5], Op::custom(layer::Function::smooth(f64::sin, f64::cos))),
+    ] {
+        graphs.push(Graph::new(shape));
+        graphs.last_mut().unwrap().then(name, op).unwrap();
     }
     graphs
 }

@@ -6,6 +6,7 @@
 
 pub mod activation;
 pub mod attention;
+pub mod forest;
 mod lanes;
 pub mod norm;
 mod product;

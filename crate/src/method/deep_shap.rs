@@ -16,7 +16,7 @@ pub const METHOD: Method = Method {
         cost: "about one gradient per background case",
         ..About::USUAL
     },
-    needs: Needs::Score,
+    needs: Needs::Gradient,
     settings: |model| [settings::unit(model.kind()), vec![deeplift::rule(model)]].concat(),
     explain: |context| {
         Box::pin(async { deeplift::against(context, context.subject.background()?).await })

@@ -28,7 +28,7 @@ pub const METHOD: Method = Method {
         cost: "about one gradient",
         ..About::USUAL
     },
-    needs: Needs::Score,
+    needs: Needs::Gradient,
     settings: |model| {
         [settings::baseline(model.kind()), settings::unit(model.kind()), vec![rule(model)]].concat()
     },

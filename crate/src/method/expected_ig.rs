@@ -19,7 +19,7 @@ pub const METHOD: Method = Method {
         budget: Some(("steps", 1, 10_000)),
         ..About::USUAL
     },
-    needs: Needs::Score,
+    needs: Needs::Gradient,
     settings: |model| [settings::unit(model.kind()), quadrature::settings(model.kind())].concat(),
     explain: |context| {
         Box::pin(async { along_paths(context, context.subject.background()?).await })

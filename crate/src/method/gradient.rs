@@ -18,7 +18,7 @@ pub const METHOD: Method = Method {
         cost: "one gradient",
         ..About::USUAL
     },
-    needs: Needs::Score,
+    needs: Needs::Gradient,
     settings: |model| settings::unit(model.kind()),
     explain: |context| Box::pin(explain(context)),
 };

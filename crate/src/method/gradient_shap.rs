@@ -23,7 +23,7 @@ pub const METHOD: Method = Method {
         budget: Some(("samples", 2, 10_000_000)),
         ..About::USUAL
     },
-    needs: Needs::Score,
+    needs: Needs::Gradient,
     settings: |model| [settings::unit(model.kind()), vec![precision(model.kind())]].concat(),
     explain: |context| Box::pin(explain(context)),
 };

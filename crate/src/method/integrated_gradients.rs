@@ -25,7 +25,7 @@ pub const METHOD: Method = Method {
         budget: Some(("steps", 1, 10_000)),
         ..About::USUAL
     },
-    needs: Needs::Score,
+    needs: Needs::Gradient,
     settings: |model| {
         let kind = model.kind();
         [settings::baseline(kind), settings::unit(kind), quadrature::settings(kind)].concat()

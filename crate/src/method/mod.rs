@@ -27,6 +27,7 @@ mod rise;
 mod rollout;
 mod selection;
 mod smoothgrad;
+mod tree_shap;
 
 use std::ops::Range;
 
@@ -45,6 +46,7 @@ pub const METHODS: &[Method] = &[
     smoothgrad::METHOD,
     gradient::METHOD,
     input_x_gradient::METHOD,
+    tree_shap::METHOD,
     permutation_shap::METHOD,
     kernel_shap::METHOD,
     partition_shap::METHOD,
@@ -71,6 +73,8 @@ pub struct Method {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Needs {
     Score,
+    Gradient,
+    Trees,
     FeatureMaps,
     /// Attention alone, which an encoder without a classifier has too.
     Attention,
@@ -89,6 +93,16 @@ impl Method {
         }
         if self.needs != Needs::Attention && model.manifest.output.classes.is_empty() {
             return Some("It explains a score, and this encoder has no classifier.".into());
+        }
+        if self.needs == Needs::Trees {
+            return tree_shap::obstacle(model).map(String::from);
+        }
+        if matches!(self.needs, Needs::Gradient | Needs::FeatureMaps) && model.graph.jumps() {
+            let steps = match model.graph.forests().next() {
+                Some(_) => "a tree ensemble",
+                None => "this model bins or compares its values, so it",
+            };
+            return Some(format!("It needs gradients, and {steps} is flat between its jumps."));
         }
         (self.needs == Needs::FeatureMaps && model.graph.feature_maps().next().is_none())
             .then(|| "It weighs feature maps, and this model has no convolution.".into())

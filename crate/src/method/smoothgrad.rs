@@ -28,7 +28,7 @@ pub const METHOD: Method = Method {
         budget: Some(("samples", 2, 10_000_000)),
         ..About::USUAL
     },
-    needs: Needs::Score,
+    needs: Needs::Gradient,
     settings,
     explain: |context| Box::pin(explain(context)),
 };

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{read_manifest, require_media};
+use super::{onnx, read_manifest, require_media};
 use crate::schema::{
-    FileEntry, InputSpec, Layer, MANIFEST_FILE, MANIFEST_FORMAT, Manifest, Network, OutputSpec,
-    TextSpec,
+    FileEntry, InputSpec, Layer, MANIFEST_FILE, MANIFEST_FORMAT, Manifest, Network, OutputKind,
+    OutputSpec, TextSpec,
 };
 use crate::{Error, Result};
 
@@ -18,14 +18,20 @@ pub const WEIGHTS: &str = "model.safetensors";
 /// In order of preference.
 pub const VOCABULARIES: [&str; 2] = ["tokenizer.json", "vocab.txt"];
 
-/// Absent keys have the defaults of transformers' `DistilBertConfig`.
+/// Absent keys have the defaults of transformers' `DistilBertConfig` or `BertConfig`.
 #[derive(Deserialize)]
 struct Config {
     model_type: String,
     architectures: Option<Vec<String>>,
+    #[serde(alias = "hidden_act")]
     activation: Option<String>,
     problem_type: Option<String>,
+    #[serde(alias = "num_hidden_layers")]
     n_layers: Option<usize>,
+    position_embedding_type: Option<String>,
+    layer_norm_eps: Option<f64>,
+    is_decoder: Option<bool>,
+    #[serde(alias = "num_attention_heads")]
     n_heads: Option<usize>,
     max_position_embeddings: Option<usize>,
     id2label: Option<BTreeMap<usize, String>>,
@@ -45,12 +51,13 @@ fn parse<T: DeserializeOwned>(name: &str, json: &[u8]) -> Result<T> {
 pub fn check_config(json: &[u8]) -> Result<()> {
     let config: Config = parse(CONFIG, json)?;
     let other = |value: Option<String>, expected| value.filter(|value| value != expected);
-    let fault = other(Some(config.model_type), "distilbert")
+    let fault = other(other(Some(config.model_type), "distilbert"), "bert")
         .or(other(config.activation, "gelu"))
-        .or(other(config.problem_type, "single_label_classification"));
+        .or(other(config.position_embedding_type, "absolute"))
+        .or(config.is_decoder.filter(|&is| is).map(|_| "is_decoder".into()));
     fault.map_or(Ok(()), |fault| {
         Err(Error::unsupported(format!(
-            "This model's config says {fault}. Rushlight reads single-label DistilBERT with GELU."
+            "This model's config says {fault}. Rushlight reads BERT and DistilBERT encoders with GELU."
         )))
     })
 }
@@ -66,9 +73,18 @@ pub fn manifest_of_folder(
     if let Some(json) = optional(MANIFEST_FILE)? {
         return read_manifest(&json);
     }
+    if let [file] = &names.iter().filter(|name| onnx::is_model(name)).collect::<Vec<_>>()[..]
+        && !names.iter().any(|name| name == WEIGHTS)
+    {
+        return Ok(onnx::inspect(id, file, read)?.manifest);
+    }
+    names
+        .iter()
+        .filter(|_| !names.iter().any(|name| name == CONFIG))
+        .try_for_each(|name| onnx::refuse_native(name))?;
     let config = optional(CONFIG)?.ok_or_else(|| {
         Error::model(format!(
-            "{id} has no manifest.json or config.json. Give a model's whole folder."
+            "{id} has no manifest.json, config.json or single .onnx file. Give a model's whole folder."
         ))
     })?;
     require_media()?;
@@ -95,18 +111,35 @@ fn manifest(
              again with save_pretrained.",
         ));
     }
-    let (mut classes, mut head) = (Vec::new(), Vec::new());
+    let (mut classes, mut head, mut kind) = (Vec::new(), Vec::new(), OutputKind::LogOdds);
+    let is_bert = config.model_type == "bert";
     if config.architectures.iter().flatten().any(|name| name.ends_with("SequenceClassification")) {
         classes = match config.id2label {
             Some(labels) => labels.into_values().collect(),
             None => vec!["LABEL_0".into(), "LABEL_1".into()],
         };
-        if let [only] = &classes[..] {
-            classes.insert(0, format!("not {only}"));
-        }
         let dense = |name: &str| Layer::Dense { name: name.into() };
-        head = vec![dense("pre_classifier"), Layer::Relu, dense("classifier")];
+        head = match is_bert {
+            true => vec![dense("pooler.dense"), Layer::Tanh, dense("classifier")],
+            false => vec![dense("pre_classifier"), Layer::Relu, dense("classifier")],
+        };
+        match (config.problem_type.as_deref(), &classes[..]) {
+            (Some("regression"), _) => kind = OutputKind::Points,
+            (_, [only]) => classes.insert(0, format!("not {only}")),
+            (Some("multi_label_classification"), _) => {
+                kind = OutputKind::Probability;
+                head.push(Layer::Sigmoid);
+            }
+            _ => {}
+        }
     }
+    let heads = config.n_heads.unwrap_or(12);
+    let network = if is_bert {
+        let epsilon = config.layer_norm_eps.unwrap_or(1e-12);
+        Network::Bert { layers: config.n_layers.unwrap_or(12), heads, epsilon, head }
+    } else {
+        Network::Distilbert { layers: config.n_layers.unwrap_or(6), heads, head }
+    };
     Ok(Manifest {
         format: MANIFEST_FORMAT,
         id: id.into(),
@@ -122,12 +155,8 @@ fn manifest(
             samples: Vec::new(),
             background: Vec::new(),
         }),
-        network: Network::Distilbert {
-            layers: config.n_layers.unwrap_or(6),
-            heads: config.n_heads.unwrap_or(12),
-            head,
-        },
-        output: OutputSpec { classes, ..OutputSpec::default() },
+        network,
+        output: OutputSpec { kind, classes, ..OutputSpec::default() },
         files: [WEIGHTS, vocabulary].map(FileEntry::named).into(),
         hub: None,
     })

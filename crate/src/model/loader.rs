@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use std::sync::OnceLock;
 
 use super::weights::Weights;
-use super::{Model, Vocabulary, distilbert, layers, require_media, resnet, sha256};
+use super::{Model, Vocabulary, bert, layers, onnx, require_media, resnet, sha256};
 use crate::graph::{Graph, Op};
 use crate::schema::{
     ImageSpec, InputSpec, MANIFEST_FORMAT, Manifest, Network, OutputKind, OutputSpec,
@@ -31,13 +31,36 @@ pub fn read_manifest(json: &[u8]) -> Result<Manifest> {
     }
     let manifest: Manifest = serde_json::from_str(&json).map_err(invalid)?;
     for file in manifest.files.iter().chain(manifest.hub.iter().flat_map(|hub| &hub.files)) {
-        // The same name is also resolved as a URL, where these characters could lead elsewhere.
-        let inside = Path::new(&file.name).components().all(|c| matches!(c, Component::Normal(_)));
-        if !inside || file.name.contains([':', '\\', '%']) {
-            return Err(Error::model(format!("{} is outside the model's folder.", file.name)));
-        }
+        check_name(&file.name)?;
     }
     Ok(manifest)
+}
+
+pub(super) fn check_name(name: &str) -> Result<()> {
+    // The same name is also resolved as a URL, where these characters could lead elsewhere.
+    let inside = Path::new(name).components().all(|c| matches!(c, Component::Normal(_)));
+    if !inside || name.contains([':', '\\', '%']) {
+        return Err(Error::model(format!("{name} is outside the model's folder.")));
+    }
+    Ok(())
+}
+
+/// Refuses what people give in place of a model's file.
+pub(super) fn check_content(name: &str, bytes: &[u8]) -> Result<()> {
+    if bytes.starts_with(b"version https://git-lfs") {
+        return Err(Error::model(format!("{name} is a Git LFS pointer. Run `git lfs pull`.")));
+    }
+    Ok(())
+}
+
+/// `bytes` is the size of the weights as f32.
+pub(super) fn check_size(bytes: u64) -> Result<()> {
+    let (limit, words) = if cfg!(target_arch = "wasm32") {
+        (500_000_000, "500 MB as f32, the limit in a browser. Use the command line.")
+    } else {
+        (2 << 30, "2 GiB as f32, which is the limit.")
+    };
+    if bytes > limit { Err(Error::too_large(format!("The model is over {words}"))) } else { Ok(()) }
 }
 
 pub fn is_weights(name: &str) -> bool {
@@ -89,9 +112,7 @@ impl Loader {
         let Some(entry) = self.manifest.files.iter().find(|file| file.name == name) else {
             return Ok(());
         };
-        if bytes.starts_with(b"version https://git-lfs") {
-            return Err(Error::model(format!("{name} is a Git LFS pointer. Run `git lfs pull`.")));
-        }
+        check_content(name, &bytes)?;
         let is_weights = is_weights(name);
         let hash = (is_weights || entry.sha256.is_some()).then(|| sha256(&bytes));
         if entry.sha256.is_some() && entry.sha256 != hash {
@@ -109,7 +130,7 @@ impl Loader {
     }
 
     pub fn finish(self) -> Result<Model> {
-        let Self { manifest, mut weights, files, weight_hashes } = self;
+        let Self { mut manifest, mut weights, mut files, weight_hashes } = self;
         let mut names = manifest.files.iter().map(|file| &file.name);
         if let Some(name) =
             names.find(|&n| !files.contains_key(n) && !weight_hashes.contains_key(n))
@@ -129,14 +150,34 @@ impl Loader {
             (InputSpec::Image(image), Network::Resnet { blocks }) => {
                 resnet::append(normalised_image(image)?, blocks, &mut weights)?
             }
-            (InputSpec::Text(text), Network::Distilbert { layers, heads, head }) => {
+            (input, Network::Onnx { file, columns }) => {
+                if let InputSpec::Table(table) = input {
+                    check_fields(&table.fields)?;
+                }
+                let take = |name: &str| {
+                    let bytes = files.remove(name).ok_or_else(|| missing(name))?;
+                    hashes.push(sha256(&bytes));
+                    Ok(bytes)
+                };
+                onnx::build(file, columns, input, &mut manifest.output, take)?
+            }
+            (
+                InputSpec::Text(text),
+                network @ (Network::Distilbert { layers, heads, head }
+                | Network::Bert { layers, heads, head, .. }),
+            ) => {
                 require_media()?;
                 let list = files.get(&text.vocabulary).ok_or_else(|| missing(&text.vocabulary))?;
                 hashes.push(sha256(list));
-                let words =
-                    Vocabulary::new(text, list, weights.take_embeddings(distilbert::WORDS)?)?;
-                let encoder =
-                    distilbert::build(&mut weights, words.width, text.max_tokens, *layers, *heads)?;
+                let words = Vocabulary::new(text, list, weights.take_embeddings(bert::WORDS)?)?;
+                let encoder = bert::build(
+                    &mut weights,
+                    network,
+                    words.width,
+                    text.max_tokens,
+                    *layers,
+                    *heads,
+                )?;
                 vocabulary = Some(words);
                 layers::append(encoder, head, &mut weights)?
             }
@@ -154,7 +195,7 @@ impl Loader {
 }
 
 /// Normalising inside the graph keeps baselines and gradients in plain RGB.
-fn normalised_image(image: &ImageSpec) -> Result<Graph> {
+pub(super) fn normalised_image(image: &ImageSpec) -> Result<Graph> {
     require_media()?;
     if ![image.width, image.height].iter().all(|side| (1..=MAX_IMAGE_SIDE).contains(side))
         || image.std.iter().any(|&std| std <= 0.0)

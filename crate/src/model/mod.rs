@@ -1,9 +1,10 @@
 //! A model: its manifest, the graph built from its weights, and the files that came with it.
 
-mod distilbert;
+mod bert;
 pub mod hugging_face;
 mod layers;
 mod loader;
+pub mod onnx;
 mod resnet;
 #[cfg(feature = "train")]
 pub mod train;

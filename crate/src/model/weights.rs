@@ -7,6 +7,7 @@ use std::io::Cursor;
 use candle_core::quantized::{QTensor, gguf_file};
 use candle_core::{DType, Device, Tensor};
 
+use super::loader::check_size;
 use super::require_media;
 use crate::graph::Linear;
 use crate::kernel::window::Window;
@@ -27,7 +28,22 @@ pub struct Fold {
     pub shift: Vec<f32>,
 }
 
+fn count(dims: &[usize]) -> u64 {
+    dims.iter().fold(1, |count, &dim| count.saturating_mul(dim as u64))
+}
+
 impl Stored {
+    /// The size of each tensor, from the file's header alone.
+    fn counts(name: &str, bytes: &[u8]) -> candle_core::Result<Vec<u64>> {
+        if name.ends_with(".safetensors") {
+            let file = candle_core::safetensors::SliceSafetensors::new(bytes)?;
+            return Ok(file.tensors().iter().map(|(_, view)| count(view.shape())).collect());
+        }
+        require_media().map_err(candle_core::Error::wrap)?;
+        let content = gguf_file::Content::read(&mut Cursor::new(bytes))?;
+        Ok(content.tensor_infos.values().map(|info| count(info.shape.dims())).collect())
+    }
+
     fn read(name: &str, bytes: &[u8]) -> candle_core::Result<Vec<(String, Self)>> {
         if name.ends_with(".safetensors") {
             let tensors = candle_core::safetensors::load_buffer(bytes, &Device::Cpu)?;
@@ -65,11 +81,20 @@ impl Stored {
 
 impl Weights {
     pub fn add(&mut self, file: &str, bytes: &[u8]) -> Result<()> {
-        let tensors = Stored::read(file, bytes).map_err(|error| {
+        let damaged = |error| {
             Error::model(format!("{file} is cut short or is not a weights file ({error})."))
-        })?;
-        for (name, tensor) in tensors {
-            self.0.insert(name.strip_prefix("distilbert.").unwrap_or(&name).into(), tensor);
+        };
+        let held = self.0.values().map(|tensor| count(tensor.dims()));
+        let counts = Stored::counts(file, bytes).map_err(damaged)?;
+        check_size(held.chain(counts).fold(0, u64::saturating_add).saturating_mul(4))?;
+        for (name, tensor) in Stored::read(file, bytes).map_err(damaged)? {
+            let name = ["distilbert.", "bert."]
+                .iter()
+                .find_map(|it| name.strip_prefix(it))
+                .unwrap_or(&name);
+            // The first BERT checkpoints have TensorFlow's names for these.
+            let name = name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias");
+            self.0.insert(name, tensor);
         }
         Ok(())
     }

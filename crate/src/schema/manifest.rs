@@ -330,6 +330,13 @@ pub enum Network {
         heads: usize,
         head: Vec<Layer>,
     },
+    /// The same for BERT. `epsilon` is that of its layer norms.
+    Bert {
+        layers: usize,
+        heads: usize,
+        epsilon: f64,
+        head: Vec<Layer>,
+    },
     /// An ONNX graph, whose columns the fields supply in order.
     Onnx {
         file: String,

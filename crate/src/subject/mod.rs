@@ -154,6 +154,11 @@ impl<'a> Subject<'a> {
         if let Case::Text(text) = &self.case { text.token_names() } else { Vec::new() }
     }
 
+    /// The part of each cell that has one.
+    pub fn part_of_each_cell(&self) -> impl Iterator<Item = usize> {
+        self.layout.owners.iter().flatten().map(|&part| part as usize)
+    }
+
     /// Adds up values per cell into values per part.
     pub fn gather(&self, per_cell: impl IntoIterator<Item = f64>) -> Vec<f64> {
         let mut sums = vec![0.0; self.parts()];

@@ -1,0 +1,1 @@
+"""Exports small models with the real tools, and stores what other libraries say of them."""
