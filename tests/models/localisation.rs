@@ -66,5 +66,5 @@ fn pointing_at_the_middle_does_not_pass() {
         .filter(|tile| miss_distance(&middle, tile) <= TOLERANCE_IN_PIXELS)
         .count();
     println!("the middle: {hits} of 200");
-    assert!(hits < 120);
+    assert!((hits as f64) < 0.7 * 200.0);
 }

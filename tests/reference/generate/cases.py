@@ -56,6 +56,11 @@ def within(path: str, expected: Any, tolerance: float = SCORE_TOLERANCE, scale: 
     return {"path": path, "rule": "close", **numbers}
 
 
+def rounding_scale(score: float) -> float:
+    """A score beyond 100, as of a black tile, holds only six digits in f32."""
+    return max(1, abs(score) / 100)
+
+
 def close(path: str, expected: Any, tolerance: float = EXACT_TOLERANCE) -> Json:
     """Agreement within a share of the largest expected value."""
     largest = float(np.nanmax(np.abs(expected)))

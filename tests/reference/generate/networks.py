@@ -74,7 +74,8 @@ class Score(nn.Module):
 
     def __init__(self, output: Json, target: int, scale: str) -> None:
         super().__init__()
-        self.offset, self.target, self.scale = output.get("logit_offset", 0), target, scale
+        self.target, self.scale = target, scale
+        self.offset = 0 if scale == "raw" else output.get("logit_offset", 0)
         self.binary = len(output["classes"]) == 2
         self.sigmoid = nn.Sigmoid()
 

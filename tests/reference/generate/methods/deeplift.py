@@ -62,7 +62,8 @@ def deep_shap(subject: Subject, **settings: Any) -> Case:
 
 def adds_up(subject: Subject) -> Case:
     baseline = subject.compared_with(subject.baselines[subject.path_baseline])
-    return subject.case(subject.request("deeplift", {}), "completeness", baseline, ADDS_UP)
+    residual = within("residual", 0, scale=baseline["scale"])
+    return subject.case(subject.request("deeplift", {}), "completeness", baseline, residual)
 
 
 def near_baseline(subject: Subject, **settings: Any) -> Case:

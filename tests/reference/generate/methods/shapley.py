@@ -25,6 +25,10 @@ def game(subject: Subject, settings: Json) -> Game:
     """A function, its background and the case. shap masks a table's raw fields itself."""
     if isinstance(subject, Table) and "groups" not in settings:
         return subject.predict, subject.background_rows, subject.row[None]
+    return game_of_switches(subject, settings)
+
+
+def game_of_switches(subject: Subject, settings: Json) -> Game:
     ones = np.ones((1, subject.part_count))
     return lambda kept: subject.coalition_scores(kept, settings), 0 * ones, ones
 
@@ -80,7 +84,8 @@ def owen_values(subject: Subject, merges: list[list[int]]) -> np.ndarray:
         sizes.append(sizes[left] + sizes[right])
     counts = sizes[subject.part_count :]
     clustering = np.column_stack([merges, counts, counts]).astype(float)
-    function, background, case = game(subject, {})
+    # On the raw rows of these tables, shap's Partition values do not add up.
+    function, background, case = game_of_switches(subject, {})
     masker = shap.maskers.Partition(background, len(background), clustering)
     explainer = shap.PartitionExplainer(function, masker)
     return explainer(case, max_evals=EVERY_COALITION, silent=True).values[0]

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..cases import EXACT_TOLERANCE, Case, Json, close, equal, sampled, within
+from ..cases import EXACT_TOLERANCE, Case, Json, close, equal, rounding_scale, sampled, within
 from ..networks import Score
 
 # Input values a batch, which bounds memory on large images and texts.
@@ -103,7 +103,8 @@ class Subject:
         return sampled("parts.*.attribution", "parts.*.error", values)
 
     def compared_with(self, references: Tensor) -> Json:
-        return within("reference_score", self.scores(references).mean())
+        score = self.scores(references).mean()
+        return within("reference_score", score, scale=rounding_scale(score))
 
     def request(self, method: str, settings: Json, samples: int | None = None) -> Json:
         request: Json = {"command": "explain", "method": method} | self.base_request

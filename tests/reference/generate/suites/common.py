@@ -5,8 +5,10 @@ from ..methods import deeplift, gradients, shapley, smoothgrad, surrogate
 from ..subjects.subject import Subject
 
 
-def gradient_cases(subject: Subject) -> list[Case]:
+def gradient_cases(subject: Subject, dense: bool = True) -> list[Case]:
+    """`dense` says that an activation follows a dense layer, which RevealCancel needs."""
     likely, other = subject.asking(scale="probability"), subject.asking(target=0)
+    rule = "reveal-cancel" if dense else "rescale"
     return [
         gradients.gradient(subject),
         gradients.gradient(likely),
@@ -19,17 +21,16 @@ def gradient_cases(subject: Subject) -> list[Case]:
         gradients.gradient_shap(subject, 8192),
         *[deeplift.deeplift(subject, baseline=name) for name in subject.baselines],
         deeplift.deeplift(likely),
-        deeplift.deeplift(other, rule="reveal-cancel"),
-        deeplift.deep_shap(subject),
-        deeplift.deep_shap(subject, rule="reveal-cancel"),
+        deeplift.deeplift(other, rule=rule),
+        *[deeplift.deep_shap(subject, rule=name) for name in sorted({"rescale", rule})],
     ]
 
 
-def smoothing_cases(subject: Subject, *bases: str) -> list[Case]:
+def smoothing_cases(subject: Subject, *bases: str, samples: int = 256) -> list[Case]:
     return [
-        smoothgrad.smoothgrad(subject, 1024),
-        smoothgrad.smoothgrad(subject, 1024, base="input-x-gradient", noise=0.3),
-        *[smoothgrad.smoothgrad(subject, 128, base=base) for base in bases],
+        smoothgrad.smoothgrad(subject, 2048),
+        smoothgrad.smoothgrad(subject, 2048, base="input-x-gradient", noise=0.3),
+        *[smoothgrad.smoothgrad(subject, samples, base=base) for base in bases],
     ]
 
 
@@ -52,5 +53,5 @@ def lime_cases(subject: Subject, narrow: float, **settings: str) -> list[Case]:
             surrogate.audited(subject, features=4, selection=selection, ridge=1, **settings)
             for selection in surrogate.SELECTIONS
         ],
-        surrogate.in_the_limit(subject, 4096, **settings),
+        surrogate.in_the_limit(subject, 8192, **settings),
     ]

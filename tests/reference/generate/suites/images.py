@@ -23,12 +23,12 @@ def map_cases(image: Subject, last: str, *earlier: str) -> list[Case]:
     return [activation_map(image, method, last, **own) for method in methods for own in choices]
 
 
-def fixture(name: str) -> list[Case]:
+def fixture(name: str, dense: bool) -> list[Case]:
     image = open_image(FIXTURES / name, CLOUDS)
     return [
         scores.of_image(image),
         scores.of_image(open_image(FIXTURES / name, INPUTS / "holes.png").asking(target=0)),
-        *common.gradient_cases(image),
+        *common.gradient_cases(image, dense),
         *common.shapley_cases(in_grid(image, 3)),
         shapley.exact(in_grid(image, 2), baseline="blur"),
         masking.occlusion_of_patches(image, 4, 2),
@@ -40,10 +40,10 @@ def fixture(name: str) -> list[Case]:
 def pooled_cnn() -> list[Case]:
     image = open_image(FIXTURES / "pooled-cnn", CLOUDS)
     return [
-        *fixture("pooled-cnn"),
+        *fixture("pooled-cnn", dense=True),
         *common.smoothing_cases(image, "deeplift"),
         *map_cases(image, "c2.relu", "c1", "c1.relu", "c1.pool", "c2"),
-        *shapley.estimates(in_grid(image, 4), kernel=1024, permutation=256),
+        *shapley.estimates(in_grid(image, 4), kernel=1024, permutation=512),
         *common.lime_cases(in_grid(image, 3), 0.15),
     ]
 
@@ -52,7 +52,7 @@ def smooth_cnn() -> list[Case]:
     folder = FIXTURES / "smooth-cnn"
     image = open_image(folder, CLOUDS)
     return [
-        *fixture("smooth-cnn"),
+        *fixture("smooth-cnn", dense=False),
         *common.smoothing_cases(image, "ig", "deep-shap"),
         deeplift.near_baseline(open_image(folder, INPUTS / "faint.png"), baseline="mean"),
         *map_cases(image, "c3.sigmoid", "c1.tanh", "c2"),
@@ -105,7 +105,7 @@ def resnet18() -> list[Case]:
         scores.of_image(cat),
         scores.of_image(cat.asking(target=504)),
         gradients.gradient(cat),
-        gradients.ig(cat, 6),
+        gradients.ig(cat, 16),
         deeplift.adds_up(cat),
         activation_map(cat, "grad-cam", "layer4.1"),
         *slow(map_cases(cat, "layer4.1", "layer3.0")[1:]),

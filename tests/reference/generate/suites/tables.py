@@ -52,7 +52,7 @@ def fixture(name: str) -> list[Case]:
         gradients.ig(gaps, 16, baseline="row", baseline_row=3),
         deeplift.deep_shap(gaps),
         *common.smoothing_cases(
-            gaps, "ig", "deeplift", "expected-ig", "gradient-shap", "deep-shap"
+            gaps, "ig", "deeplift", "expected-ig", "gradient-shap", "deep-shap", samples=1024
         ),
         *common.shapley_cases(table),
         shapley.exact(gaps),

@@ -3,7 +3,7 @@
 import shap
 import torch
 
-from ..cases import EXACT_TOLERANCE, Case, slow, within
+from ..cases import EXACT_TOLERANCE, Case, within
 from ..methods import attention, scores
 from ..subjects.text import from_hugging_face, open_text
 from .texts import AWKWARD
@@ -43,4 +43,4 @@ def partition() -> list[Case]:
         within("parts.*.attribution", PARTITION, EXACT_TOLERANCE),
         within("reference_score", PARTITION_REFERENCE),
     )
-    return [scores.of_texts(text.asking(scale="logit"), AWKWARD), *slow([figures])]
+    return [scores.of_texts(text.asking(scale="logit"), AWKWARD), figures]
