@@ -29,8 +29,8 @@ build_package() {
   if [[ $(cat $stamp 2>/dev/null) != "$inputs" ]]; then
     build_engine tables worker
     build_engine tables-relaxed worker $relaxed
-    build_engine full worker,media
-    build_engine full-relaxed worker,media $relaxed
+    build_engine full worker,media,train
+    build_engine full-relaxed worker,media,train $relaxed
     echo "$inputs" >$stamp
   fi
   node .launcher/build-id.js >target/package/build.js

@@ -5,7 +5,7 @@ import { RushlightError } from "./error.js";
 import type { Numbered } from "./protocol.js";
 import type { Content, LoadOptions, Manifest, Source } from "./types.js";
 
-const MANIFEST = "manifest.json";
+export const MANIFEST = "manifest.json";
 const MAX_BYTES = 500e6;
 /** Every worker parses a smaller sample, so that any of them can lead a job. */
 const LARGE_SAMPLE = 2e6;
@@ -51,7 +51,7 @@ export function toBlob(content: Content): Blob {
 }
 
 /** Only what downloading needs is read here. The engine checks the rest. */
-async function outline(file: Blob): Promise<Partial<Manifest>> {
+export async function outline(file: Blob): Promise<Partial<Manifest>> {
   try {
     return { ...(JSON.parse(await file.text()) as Partial<Manifest>) };
   } catch (error) {
@@ -62,7 +62,7 @@ async function outline(file: Blob): Promise<Partial<Manifest>> {
   }
 }
 
-function checkSize(bytes: number): number {
+export function checkSize(bytes: number): number {
   if (bytes <= MAX_BYTES) return bytes;
   throw new RushlightError(
     "too-large",
@@ -71,10 +71,9 @@ function checkSize(bytes: number): number {
 }
 
 async function fetchFiles(
-  address: string | URL,
+  base: URL,
   { signal, onProgress }: LoadOptions,
 ): Promise<Map<string, Blob>> {
-  const base = new URL(address, globalThis.document?.baseURI ?? location.href);
   if (!base.pathname.endsWith(MANIFEST))
     base.pathname = base.pathname.replace(/\/?$/, `/${MANIFEST}`);
   const manifest = await download(base, { signal, cache: "no-cache" });
@@ -102,36 +101,47 @@ async function fetchFiles(
   return new Map([[MANIFEST, manifest], ...(await Promise.all(fetches))]);
 }
 
-function givenFiles(source: Exclude<Source, string | URL>): Map<string, Blob> {
-  if (
-    typeof source !== "object" ||
-    source === null ||
-    source instanceof Blob ||
-    source instanceof ArrayBuffer ||
-    ArrayBuffer.isView(source)
-  ) {
+/** A lone file is a zipped folder or an ONNX model. */
+async function lone(file: Blob): Promise<Map<string, Blob>> {
+  const usual = (await isZip(file)) ? "model.zip" : "model.onnx";
+  return new Map([[file instanceof File && file.name.includes(".") ? file.name : usual, file]]);
+}
+
+export async function gatherFiles(
+  source: Source,
+  options: LoadOptions,
+): Promise<Map<string, Blob>> {
+  if (typeof source === "string" || source instanceof URL) {
+    const url = new URL(source, globalThis.document?.baseURI ?? location.href);
+    const name = /[^/]*\.(onnx|zip)$/i.exec(url.pathname)?.[0];
+    if (!name) return fetchFiles(url, options);
+    return new Map([[name, await download(url, { signal: options.signal, cache: "no-cache" })]]);
+  }
+  if (typeof source !== "object" || source === null) {
     throw new RushlightError(
       "invalid-input",
-      "A model is a folder. Give its address, its files, or an object of names and contents.",
+      "Give a model's address, its file or files, or an object of names and contents.",
     );
+  }
+  if (source instanceof Blob || source instanceof ArrayBuffer || ArrayBuffer.isView(source)) {
+    return lone(toBlob(source));
   }
   if (Symbol.iterator in source) return new Map(Array.from(source, (file) => [file.name, file]));
   return new Map(Object.entries(source).map(([name, content]) => [name, toBlob(content)]));
 }
 
-export async function openFolder(source: Source, options: LoadOptions): Promise<Folder> {
-  const remote = typeof source === "string" || source instanceof URL;
-  const files = remote ? await fetchFiles(source, options) : givenFiles(source);
+export async function openFolder(files: Map<string, Blob>): Promise<Folder> {
   const manifest = files.get(MANIFEST);
-  const { id = "model", input } = manifest ? await outline(manifest) : {};
-  const weights = [...files].filter(([name]) => /\.(safetensors|gguf)$/.test(name));
+  const { id = "model", input, network } = manifest ? await outline(manifest) : {};
+  const weights = [...files].filter(([name]) => /\.(safetensors|gguf|onnx|data)$/i.test(name));
+  const isOnnx = network instanceof Object && "onnx" in network;
   const bytes = checkSize(weights.reduce((sum, [, file]) => sum + file.size, 0));
   const sample = files.get(input?.table?.sample ?? "");
   const isWorkbook = await isZip(sample);
   return {
     id: String(id),
     files,
-    readsTables: input?.table !== undefined && !isWorkbook,
+    readsTables: input?.table !== undefined && !isWorkbook && !isOnnx,
     bytes,
     sample: sample && (isWorkbook || sample.size > LARGE_SAMPLE) ? numbered(sample) : undefined,
   };

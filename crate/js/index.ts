@@ -1,8 +1,17 @@
 // The JavaScript package. docs/javascript.md is its manual.
 
+import type { Desk } from "./desk-types.js";
 import { compileEngine } from "./engine.js";
 import { cancelled, RushlightError } from "./error.js";
-import { type Folder, isZip, numbered, openFolder, toBlob } from "./folder.js";
+import {
+  type Folder,
+  gatherFiles,
+  isZip,
+  MANIFEST,
+  numbered,
+  openFolder,
+  toBlob,
+} from "./folder.js";
 import { Pool } from "./pool.js";
 import type { Numbered } from "./protocol.js";
 import type {
@@ -20,6 +29,7 @@ import type {
 } from "./types.js";
 
 export { type ErrorCode, RushlightError } from "./error.js";
+export type * from "./desk-types.js";
 export type * from "./types.js";
 
 const MAX_WORKERS = 64;
@@ -54,6 +64,22 @@ function remembering(): (content: Content | undefined) => Numbered | undefined {
 }
 
 export async function load(source: Source, options: LoadOptions = {}): Promise<Model> {
+  const files = await gatherFiles(source, options);
+  const isDescribed = files.has(MANIFEST) || files.has("config.json");
+  if (isDescribed && options.data == null && !options.choices) return open(files, options);
+  return (await import("./own.js")).loadOwn(files, options, open);
+}
+
+/** For setting up, training and saving a user's own model. */
+export async function openDesk({ relaxedSimd = true } = {}): Promise<Desk> {
+  return (await import("./desk.js")).makeDesk(open, relaxedSimd);
+}
+
+async function open(
+  given: Map<string, Blob>,
+  options: LoadOptions,
+  keeper?: Worker,
+): Promise<Model> {
   const { workers, signal, relaxedSimd = true } = options;
   if (
     workers !== undefined &&
@@ -64,8 +90,9 @@ export async function load(source: Source, options: LoadOptions = {}): Promise<M
       `workers must be a whole number from 1 to ${MAX_WORKERS}.`,
     );
   }
-  const folder = await openFolder(source, options);
-  const { id, files, sample, readsTables } = folder;
+  const folder = await openFolder(given);
+  const { id, files, sample } = folder;
+  const readsTables = folder.readsTables && !keeper;
   const pools: Pool[] = [];
   let disposed = false;
   async function start(small: boolean): Promise<Pool> {
@@ -76,6 +103,7 @@ export async function load(source: Source, options: LoadOptions = {}): Promise<M
       { type: "start", ...engine, id, files, sample },
       size,
       options.onProgress,
+      keeper,
     );
     pools.push(pool);
     return pool;
@@ -105,7 +133,12 @@ export async function load(source: Source, options: LoadOptions = {}): Promise<M
     request: Request = {},
     options: RunOptions<R> = {},
   ): Promise<R[]> {
-    const { data, background, input: { image, ...input } = {}, ...rest } = request;
+    const { data, background, ignore, input: { image, ...input } = {}, ...rest } = request;
+    const needed = info.manifest.input.table?.fields.find(({ name }) => ignore?.includes(name));
+    if (needed) {
+      const message = `${needed.name} is an input of the model, so it cannot be ignored.`;
+      throw new RushlightError("invalid-input", message);
+    }
     // An image that is text is base64, as in a record.
     const inline = typeof image === "string";
     const task = {

@@ -1,14 +1,19 @@
 // The package's public types. Requests and records mirror crate/src/schema; docs/formats.md
 // describes them.
 
+import type { Choices } from "./desk-types.js";
+
 export type Value = number | string | boolean | null | Value[];
 export type Content = string | Blob | ArrayBuffer | ArrayBufferView;
-/** The address of a model folder, its files, or their names and contents. */
-export type Source = string | URL | Iterable<File> | { [name: string]: Content };
+/** A model folder, its zip or an ONNX file: by address, as files, or as names and contents. */
+export type Source = Content | URL | Iterable<File> | { [name: string]: Content };
 export type Command = "score" | "explain" | "effect";
 export type Scale = "logit" | "probability" | "raw";
 
 export interface LoadOptions {
+  /** A table to set the model up for. It becomes the model's sample. */
+  data?: Content;
+  choices?: Choices;
   /** It never changes a result. The default suits the device's cores and memory. */
   workers?: number;
   /** False forces the build that browsers without relaxed SIMD get. */
@@ -58,6 +63,8 @@ export interface Request {
   data?: Content;
   background?: Content;
   reading?: Reading;
+  /** Columns that a bare ONNX model must not take as inputs. */
+  ignore?: string[];
   /** Rows of the data, counted from 1, to use as the background. */
   background_rows?: number[];
   /** Takes only this many rows from the top of the data. */
@@ -196,6 +203,7 @@ export interface Manifest {
     adverse?: string;
     cutoff?: number;
   };
+  network: object;
   files: { name: string; bytes?: number; sha256?: string }[];
 }
 

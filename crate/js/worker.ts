@@ -1,5 +1,6 @@
 // One worker: it holds a model, and takes turns between the jobs that it leads or helps with.
 
+import type { DeskOrder } from "./desk-protocol.js";
 import type { Failure } from "./error.js";
 import type { Engine, Exports, Work } from "./exports.js";
 import type { Order, Reply, Startup } from "./protocol.js";
@@ -126,7 +127,8 @@ pulse.port1.onmessage = (): void => {
   wake();
 };
 
-async function obey(order: Order): Promise<void> {
+async function obey(order: Order | DeskOrder): Promise<void> {
+  if (order.type === "desk") return (await import("./desk-worker.js")).serve(order);
   if (order.type === "start") return start(order, order.keeper);
   const { job } = order;
   if (order.type === "drop") {
@@ -162,6 +164,6 @@ async function obey(order: Order): Promise<void> {
 
 // Reading a file takes a while, and an order to drop a job must not overtake the one to lead it.
 let queue = Promise.resolve();
-onmessage = ({ data }: MessageEvent<Order>): void => {
+onmessage = ({ data }: MessageEvent<Order | DeskOrder>): void => {
   queue = queue.then(() => obey(data)).catch(crash);
 };

@@ -45,6 +45,9 @@ pub mod report;
 #[cfg(feature = "engine")]
 pub mod request;
 
+#[cfg(feature = "engine")]
+pub mod setup;
+
 #[cfg(feature = "worker")]
 mod web;
 

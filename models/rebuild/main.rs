@@ -4,6 +4,7 @@ mod collateral;
 mod credit_cards;
 mod distilbert;
 mod folder;
+mod german;
 mod mortgage;
 mod narrative;
 mod resnet18;
@@ -39,6 +40,7 @@ struct Arguments {
 enum Recipe {
     Taiwan,
     TaiwanAllFields,
+    German,
     Mortgage,
     Collateral,
     Resnet18,
@@ -57,6 +59,7 @@ fn rebuild(Arguments { id: recipe, data, out }: Arguments) -> Result<()> {
         }
         (Recipe::Taiwan, _) => taiwan::build(&mut folder),
         (Recipe::TaiwanAllFields, _) => taiwan_all_fields::build(&mut folder),
+        (Recipe::German, _) => german::build(&mut folder),
         (Recipe::Mortgage, _) => mortgage::build(&mut folder),
         (Recipe::Collateral, _) => collateral::build(&mut folder),
         (Recipe::Resnet18, _) => resnet18::build(&mut folder, &shipped),

@@ -4,4 +4,6 @@ mod checks;
 mod fields;
 mod mutation;
 mod reading;
+mod setup;
 mod support;
+mod training;

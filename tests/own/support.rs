@@ -1,6 +1,6 @@
 //! Small models and files whose right answers are known.
 
-use std::io::{Cursor, Write};
+use std::io::Write;
 
 use candle_core::{Device, Tensor};
 use rushlight::Result;
@@ -60,7 +60,7 @@ pub fn assert_refused<T>(outcome: Result<T>, words: &str) {
 }
 
 pub fn zipped(parts: &[(String, Vec<u8>)]) -> Vec<u8> {
-    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let mut zip = zip::ZipWriter::new_stream(Vec::new());
     for (name, content) in parts {
         zip.start_file(name, SimpleFileOptions::default().compression_level(Some(1))).unwrap();
         zip.write_all(content).unwrap();
@@ -116,4 +116,37 @@ pub fn workbook_parts(sheets: &[(&str, &str)]) -> Vec<(String, Vec<u8>)> {
 
 pub fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     zipped(&workbook_parts(sheets))
+}
+
+/// Runs the command line in a folder of its own.
+pub struct Shell(pub tempfile::TempDir);
+
+impl Shell {
+    /// `files` are written there, and the ONNX fixtures can be named as `MODELS/…`.
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        files
+            .iter()
+            .for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+        Self(folder)
+    }
+
+    /// The first line of the output as JSON and the remarks, or the message of a refusal.
+    pub fn run(&self, line: &str) -> Result<(Value, String)> {
+        let models = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/onnx/models");
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_rushlight"));
+        command.args(line.split(' ').map(|word| word.replace("MODELS", models))).arg("--json");
+        let output = command.current_dir(self.0.path()).output().unwrap();
+        let remarks = String::from_utf8(output.stderr).unwrap();
+        if !output.status.success() {
+            assert_eq!(output.status.code(), Some(2), "{remarks}");
+            return Err(rushlight::Error::input(remarks));
+        }
+        let first = output.stdout.split(|&byte| byte == b'\n').next().unwrap();
+        Ok((serde_json::from_slice(first).unwrap(), remarks))
+    }
+
+    pub fn result(&self, line: &str) -> Value {
+        self.run(line).unwrap().0["result"].take()
+    }
 }

@@ -6,6 +6,7 @@ use clap::{Args, Parser, Subcommand};
 
 use super::columns::Columns;
 use super::folder::shipped_ids;
+use super::setup::{Setup, Train};
 use crate::effect::EFFECTS;
 use crate::method::METHODS;
 use crate::request::SOURCE;
@@ -17,6 +18,10 @@ use crate::schema::{About, Command, Input, Request, Scale, Value};
 pub enum Action {
     #[command(flatten)]
     Job(Box<JobAction>),
+    /// Fits a small neural network and a logistic benchmark to a table
+    Train(Box<Train>),
+    /// Shows how a model and a table fit together, checks them, and saves them as one folder
+    Setup(Box<Setup>),
     /// Lists a model's fields, and the methods and settings that it can use
     Describe {
         model: String,
@@ -65,7 +70,7 @@ pub enum JobAction {
 
 #[derive(Args)]
 pub struct Common {
-    /// A shipped id, a model folder, a Hugging Face folder or hf:owner/name
+    /// A shipped id, a model folder or its zip, a Hugging Face folder or hf:owner/name
     pub model: String,
     /// A CSV file or an .xlsx workbook [default: the model's own sample]
     #[arg(long, value_name = "TABLE")]
@@ -132,7 +137,7 @@ fn scale(name: &str) -> Result<Scale, serde_json::Error> {
     serde_json::from_value(name.into())
 }
 
-fn pair(text: &str) -> Result<(String, Value), &'static str> {
+pub fn pair(text: &str) -> Result<(String, Value), &'static str> {
     let (key, value) = text.split_once('=').ok_or("write a name, then =, then the value")?;
     Ok((key.into(), value.into()))
 }
@@ -176,11 +181,8 @@ impl JobAction {
                 ..Input::default()
             },
             features,
-            label: common.columns.label.clone(),
-            adverse: common.columns.adverse.clone().map(Value::Text),
             check_scores: common.check_scores.clone(),
             anyway: common.anyway,
-            reading: common.columns.reading(),
             target: common.target.clone().map(Value::Text),
             scale: common.scale,
             samples: tuning.samples,

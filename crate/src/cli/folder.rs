@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use super::{MAX_FILE_BYTES, file_error, hub, read_file};
 use crate::model::{Loader, Model, hugging_face, is_weights, onnx, read_manifest, sha256};
-use crate::schema::{MANIFEST_FILE, Manifest};
+use crate::schema::{MANIFEST_FILE, Manifest, Network};
+use crate::setup::{Draft, Files, unzip, zip};
 use crate::{Error, Result};
 
 /// Each shipped file's model, name and content.
@@ -20,11 +21,18 @@ pub fn shipped_ids() -> Vec<&'static str> {
 enum Place {
     Inside(&'static [u8]),
     Disk(PathBuf),
+    Held(Vec<u8>),
+}
+
+fn is_zip(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("zip"))
 }
 
 pub struct Folder {
     manifest: Manifest,
     places: BTreeMap<String, Place>,
+    /// An ONNX file without a manifest of its own.
+    pub is_bare: bool,
 }
 
 impl Folder {
@@ -48,7 +56,7 @@ impl Folder {
         let files = || SHIPPED.iter().filter(|file| file.0 == id);
         let manifest = files().find(|file| file.1 == MANIFEST_FILE).expect("the id has a manifest");
         let places = files().map(|&(_, name, bytes)| (name.into(), Place::Inside(bytes))).collect();
-        Ok(Self { manifest: read_manifest(manifest.2)?, places })
+        Ok(Self { manifest: read_manifest(manifest.2)?, places, is_bare: false })
     }
 
     fn at(path: &Path) -> Result<Self> {
@@ -63,12 +71,13 @@ impl Folder {
         let folder = match found.parent() {
             Some(parent) if found.ends_with(MANIFEST_FILE) => parent,
             _ if found.is_dir() => &found,
+            _ if is_zip(&found) => return Self::unzipped(&found),
             parent => {
                 let folder = parent.unwrap_or(&found);
                 let [id, name] = [found.file_stem(), found.file_name()]
                     .map(|it| it.unwrap_or_default().to_string_lossy());
                 let draft = onnx::inspect(&id, &name, |name| read_file(&folder.join(name)))?;
-                return Ok(Self::beside(draft.manifest, folder));
+                return Ok(Self::beside(draft.manifest, folder, true));
             }
         };
         Self::on_disk(folder, &folder.file_name().unwrap_or_default().to_string_lossy())
@@ -80,19 +89,54 @@ impl Folder {
             entries.map(|entry| entry.file_name().to_string_lossy().into()).collect();
         let manifest =
             hugging_face::manifest_of_folder(id, &names, |name| read_file(&path.join(name)))?;
-        Ok(Self::beside(manifest, path))
+        let is_onnx = matches!(manifest.network, Network::Onnx { .. });
+        Ok(Self::beside(manifest, path, is_onnx && !path.join(MANIFEST_FILE).exists()))
     }
 
-    fn beside(manifest: Manifest, path: &Path) -> Self {
+    fn beside(manifest: Manifest, path: &Path, is_bare: bool) -> Self {
         let places = manifest
             .files
             .iter()
             .map(|file| (file.name.clone(), Place::Disk(path.join(&file.name))));
-        Self { places: places.collect(), manifest }
+        Self { places: places.collect(), manifest, is_bare }
     }
 
-    fn read(&self, name: &str) -> Result<Cow<'static, [u8]>> {
-        match &self.places[name] {
+    pub fn held(manifest: Manifest, files: Files) -> Self {
+        let places = files.into_iter().map(|(name, bytes)| (name, Place::Held(bytes))).collect();
+        Self { manifest, places, is_bare: false }
+    }
+
+    fn unzipped(path: &Path) -> Result<Self> {
+        let mut files = Files::new();
+        let unzipped =
+            unzip(&mut fs::File::open(path).map_err(file_error(path))?, |name, content| {
+                content.read_to_end(files.entry(name.into()).or_default()).map(drop)
+            });
+        let id = path.file_stem().unwrap_or_default().to_string_lossy();
+        let draft = unzipped.and_then(|()| Draft::new(&id, files));
+        let Draft { manifest, files, is_bare, .. } =
+            draft.map_err(|error| error.within(path.display()))?;
+        Ok(Self { is_bare, ..Self::held(manifest, files) })
+    }
+
+    /// The model before it meets a table, without its sample.
+    pub fn draft(&self) -> Result<Draft> {
+        let draft = Draft::described(self.manifest.clone(), Files::new());
+        let sample = draft.table().ok_or_else(|| Error::input("This model reads no tables."))?;
+        let names = self.manifest.files.iter().map(|file| &file.name);
+        let names = names.filter(|&name| Some(name) != sample.sample.as_ref());
+        let files = names.map(|name| Ok((name.clone(), self.read(name)?.into_owned())));
+        let files = files.collect::<Result<_>>()?;
+        if self.is_bare {
+            Draft::new(&self.manifest.id, files)
+        } else {
+            Ok(Draft { files, ..draft })
+        }
+    }
+
+    fn read(&self, name: &str) -> Result<Cow<'_, [u8]>> {
+        match self.places.get(name).ok_or_else(|| Error::model(format!("{name} is missing.")))? {
+            Place::Held(bytes) => Ok(Cow::Borrowed(bytes)),
             Place::Inside(bytes) => Ok(Cow::Borrowed(bytes)),
             Place::Disk(path) => read_file(path).map(Cow::Owned),
         }
@@ -114,40 +158,52 @@ impl Folder {
             let added = loader.add(&file.name, self.read(&file.name)?.into_owned());
             added.map_err(|error| match &self.places[&file.name] {
                 Place::Disk(path) => hub::forget_damaged(path, error),
-                Place::Inside(_) => error,
+                _ => error,
             })?;
         }
         loader.finish()
     }
 
-    /// Writes into an empty folder, or over an earlier copy of the same model.
-    pub fn write(mut self, out: &Path) -> Result<()> {
-        let earlier = read_file(&out.join(MANIFEST_FILE)).and_then(|json| read_manifest(&json));
-        let occupied = fs::read_dir(out).is_ok_and(|mut entries| entries.next().is_some());
-        if occupied && !earlier.is_ok_and(|earlier| earlier.id == self.manifest.id) {
+    /// Refuses a place that holds anything but an earlier copy of the model `id`.
+    pub fn check_free(out: &Path, id: &str) -> Result<()> {
+        let is_taken = out.is_file() || fs::read_dir(out).is_ok_and(|mut it| it.next().is_some());
+        let earlier = || match is_zip(out) {
+            true => Self::unzipped(out).map(|folder| folder.manifest),
+            false => read_file(&out.join(MANIFEST_FILE)).and_then(|json| read_manifest(&json)),
+        };
+        if is_taken && !earlier().is_ok_and(|earlier| earlier.id == id) {
             return Err(
-                Error::input("It holds other files. Choose a new folder.").within(out.display())
+                Error::input("It holds other files. Choose a new name.").within(out.display())
             );
         }
+        Ok(())
+    }
+
+    /// Writes a folder, or one file if `out` ends in .zip.
+    pub fn write(self, out: &Path) -> Result<()> {
+        Self::check_free(out, &self.manifest.id)?;
         self.load()?;
-        let save = |name: &str, bytes: &[u8]| {
-            let path = out.join(name);
-            let folder = path.parent().unwrap_or(out);
-            fs::create_dir_all(folder)
-                .and_then(|()| fs::write(&path, bytes))
-                .map_err(file_error(&path))
-        };
-        let mut entries = std::mem::take(&mut self.manifest.files);
-        for entry in &mut entries {
+        let (mut manifest, mut files) = (self.manifest.clone(), Vec::new());
+        for entry in &mut manifest.files {
             let bytes = self.read(&entry.name)?;
             entry.bytes = Some(bytes.len() as u64);
             // Samples go unhashed, so that they can still be edited.
             if entry.sha256.is_none() && is_weights(&entry.name) {
                 entry.sha256 = Some(sha256(&bytes));
             }
-            save(&entry.name, &bytes)?;
+            files.push((entry.name.clone(), bytes));
         }
-        self.manifest.files = entries;
-        save(MANIFEST_FILE, &serde_json::to_vec_pretty(&self.manifest).map_err(Error::internal)?)
+        let json = serde_json::to_vec_pretty(&manifest).map_err(Error::internal)?;
+        files.push((MANIFEST_FILE.into(), json.into()));
+        let save = |path: &Path, bytes: &[u8]| {
+            let made = path.parent().map_or(Ok(()), fs::create_dir_all);
+            made.and_then(|()| fs::write(path, bytes)).map_err(file_error(path))
+        };
+        if is_zip(out) {
+            let mut archive = Vec::new();
+            zip(files.iter().map(|(name, bytes)| (name.clone(), &bytes[..])), &mut archive)?;
+            return save(out, &archive);
+        }
+        files.iter().try_for_each(|(name, bytes)| save(&out.join(name), bytes))
     }
 }

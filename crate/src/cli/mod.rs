@@ -6,9 +6,10 @@ mod folder;
 mod hub;
 mod output;
 mod quantise;
+mod setup;
 mod threads;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, io};
 
@@ -19,10 +20,12 @@ pub use threads::run;
 
 use crate::model::Model;
 use crate::request::{Inputs, describe, read_background, read_data};
-use crate::schema::Bytes;
+use crate::schema::{Bytes, Choices, Request};
+use crate::setup::Fitted;
 use crate::table::{File, find_field};
 use crate::{Code, Error, Result};
 use arguments::{Action, Common};
+use columns::Columns;
 use folder::Folder;
 
 const MAX_FILE_BYTES: u64 = 2 << 30;
@@ -48,6 +51,8 @@ fn act(action: Action) -> Result<()> {
         Action::Describe { model, json } => {
             return output::print_info(&describe(&open_model(&model)?)?, json);
         }
+        Action::Train(train) => return setup::train(*train),
+        Action::Setup(setup) => return setup::review(*setup),
         Action::Job(job) => job.into_parts(),
     };
     let Common { model, data, background, columns, threads, json, out, .. } = common;
@@ -55,19 +60,7 @@ fn act(action: Action) -> Result<()> {
     let out =
         out.map(|path| output::Destination::new(path, inputs.into_iter().flatten())).transpose()?;
     request.input.image = image.as_deref().map(read_file).transpose()?.map(Bytes);
-    let model = open_model(&model)?;
-    let data = data.map(|path| read_data(&model, &mut *open_table(&path)?, &request.reading));
-    let background = background.map(|path| read_background(&model, &mut *open_table(&path)?));
-    let tables = Inputs { data: data.transpose()?, background: background.transpose()? };
-    for data in tables.data.iter().chain(&tables.background) {
-        data.sheet.notes.iter().for_each(|note| remark(note));
-    }
-    if let Some(name) = columns.ignore.iter().find(|name| find_field(model.fields(), name).is_ok())
-    {
-        return Err(Error::input(format!(
-            "{name} is an input of the model, so it cannot be ignored."
-        )));
-    }
+    let (model, tables) = open_with_tables(&model, [data, background], &columns, &mut request)?;
 
     let threads = threads
         .map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
@@ -82,6 +75,49 @@ fn act(action: Action) -> Result<()> {
         out.write(&records)?;
     }
     if json || out.is_none() { output::print(&records, json) } else { Ok(()) }
+}
+
+/// Sets the model up for the data where it is bare or the flags say so.
+fn open_with_tables(
+    model: &str,
+    [data, background]: [Option<PathBuf>; 2],
+    columns: &Columns,
+    request: &mut Request,
+) -> Result<(Model, Inputs)> {
+    let mut choices = columns.choices()?;
+    choices.check_scores = request.check_scores.take().or(choices.check_scores);
+    let folder = Folder::open(model)?;
+    let (model, data) = match data {
+        Some(path) if folder.is_bare || columns.alters_fields() => {
+            let Fitted { model, data } = setup::fit(&folder.draft()?, &path, &choices)?;
+            (model, Some(data))
+        }
+        None if columns.alters_fields() => {
+            return Err(Error::input("Corrections apply to a table. Give one with --data."));
+        }
+        _ => {
+            let model = folder.load()?;
+            let data =
+                data.map(|path| read_data(&model, &mut *open_table(&path)?, &choices.reading));
+            let data = data.transpose()?;
+            data.iter().flat_map(|data| &data.sheet.notes).for_each(|note| remark(note));
+            (model, data)
+        }
+    };
+    if let Some(name) = choices.ignore.iter().find(|it| find_field(model.fields(), it).is_ok()) {
+        let fault = "is an input of the model, so it cannot be ignored";
+        return Err(Error::input(format!("{name} {fault}.")));
+    }
+    let background = background.map(|path| read_background(&model, &mut *open_table(&path)?));
+    request.anyway |= choices.anyway;
+    Choices {
+        label: request.label,
+        adverse: request.adverse,
+        check_scores: request.check_scores,
+        reading: request.reading,
+        ..
+    } = choices;
+    Ok((model, Inputs { data, background: background.transpose()? }))
 }
 
 /// It shows on a terminal only, and clears itself when dropped.

@@ -19,7 +19,7 @@ pub fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\n', " ")
 }
 
-fn emit(text: &str) -> Result<()> {
+pub fn emit(text: &str) -> Result<()> {
     match io::stdout().lock().write_all(text.as_bytes()) {
         // The reader has seen enough, as `head` does.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::input(error)),
@@ -27,7 +27,7 @@ fn emit(text: &str) -> Result<()> {
     }
 }
 
-fn json_lines(values: &[impl serde::Serialize]) -> Result<String> {
+pub fn json_lines(values: &[impl serde::Serialize]) -> Result<String> {
     values
         .iter()
         .map(|value| Ok(serde_json::to_string(value).map_err(Error::internal)? + "\n"))

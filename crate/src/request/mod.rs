@@ -110,7 +110,7 @@ fn check_budget(about: &About, samples: Option<usize>) -> Result<()> {
     }
 }
 
-fn provenance(model: &Model, data: Option<&Data>) -> Provenance {
+pub(crate) fn provenance(model: &Model, data: Option<&Data>) -> Provenance {
     Provenance {
         version: env!("CARGO_PKG_VERSION").into(),
         build: format!("{SOURCE} {}", instruction_set()),

@@ -51,8 +51,8 @@ pub struct Choices {
     pub keep: Vec<String>,
     /// For an input of the model, by name, the column that feeds it.
     pub inputs: BTreeMap<String, String>,
-    /// The names of the offered one-hot groups to read as one field each.
-    pub merge: Vec<String>,
+    /// One-hot groups whose columns stay fields of their own.
+    pub separate: Vec<String>,
     /// By column.
     pub fields: BTreeMap<String, Patch>,
     pub output: Patch,

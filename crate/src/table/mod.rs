@@ -31,7 +31,7 @@ pub use encode::{
     check_fields, encode, encode_field, field_width, find_field, own_width, stepped, width,
 };
 pub use sheet::Sheet;
-pub use source::{File, unreadable};
+pub use source::{File, unpacked_size, unreadable};
 
 fn hash_values(values: impl Iterator<Item = f64>) -> String {
     let (mut hash, mut bytes) = (Sha256::new(), Vec::new());

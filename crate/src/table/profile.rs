@@ -20,7 +20,7 @@ pub struct Profile {
     pub range: Option<[f64; 2]>,
     /// Numbers in order, then texts in order. None where there are over [`MAX_LEVELS`].
     values: Option<Vec<Value>>,
-    suspects: Vec<f64>,
+    pub suspects: Vec<f64>,
 }
 
 /// Such as ID, customer_id and LoanId.

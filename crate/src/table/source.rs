@@ -64,10 +64,17 @@ fn too_large() -> Error {
     Error::too_large("The table is over 1 GiB once unpacked. Use a sample of its rows.")
 }
 
+/// As the zip's directory states it. The library's own sum is lacking for a zip that was streamed.
+pub fn unpacked_size(archive: &mut ZipArchive<impl File>) -> Result<u64> {
+    (0..archive.len()).try_fold(0, |sum: u64, index| {
+        Ok(sum.saturating_add(archive.by_index_raw(index).map_err(unreadable)?.size()))
+    })
+}
+
 /// Refuses a workbook that would take more memory than it says, or more than the limit.
 pub fn check_workbook(source: &mut Source) -> Result<()> {
     let mut archive = ZipArchive::new(source.rewound()?).map_err(unreadable)?;
-    if archive.decompressed_size().is_none_or(|size| size > MAX_BYTES.into()) {
+    if unpacked_size(&mut archive)? > MAX_BYTES {
         return Err(too_large());
     }
     if archive.index_for_name("xl/workbook.xml").is_none() {

@@ -1,5 +1,7 @@
 //! The exports that a Web Worker calls. `crate/js` holds the worker and the pool that drives it.
 
+#[cfg(feature = "train")]
+mod desk;
 mod file;
 
 use js_sys::{Array, Uint8Array};

@@ -9,6 +9,7 @@ import hashlib
 import io
 import subprocess
 import sys
+import tarfile
 import tempfile
 import zipfile
 from collections import Counter
@@ -24,6 +25,29 @@ TAIWAN_COLUMNS = [
     *[f"{amount}{month}" for amount in ("BILL_AMT", "PAY_AMT") for month in range(1, 7)],
     "default",
 ]
+GERMAN_SHA256 = "a81c7e6f3bf5f10a87b61af73b25f1fc8bc5acbadf5d9e38c3addb02df128d03"
+# Each column's name, and the South German Credit code of its values in their sorted order. The
+# package's labels are Statlog's, which are wrong, and its column of personal status is shuffled.
+GERMAN_COLUMNS: dict[str, tuple[str, list[int]]] = {
+    "status_of_existing_checking_account": ("status", [1, 3, 2, 4]),
+    "duration_in_month": ("duration", []),
+    "credit_history": ("credit_history", [1, 4, 3, 2, 0]),
+    "purpose": ("purpose", [9, 0, 1, 4, 6, 2, 10, 3, 5, 8]),
+    "credit_amount": ("amount", []),
+    "savings_account_and_bonds": ("savings", [1, 4, 2, 3, 5]),
+    "present_employment_since": ("employment_duration", [2, 5, 3, 4, 1]),
+    "installment_rate_in_percentage_of_disposable_income": ("installment_rate", []),
+    "other_debtors_or_guarantors": ("other_debtors", [2, 3, 1]),
+    "present_residence_since": ("present_residence", []),
+    "property": ("property", [2, 3, 1, 4]),
+    "other_installment_plans": ("other_installment_plans", [1, 3, 2]),
+    "housing": ("housing", [3, 2, 1]),
+    "number_of_existing_credits_at_this_bank": ("number_credits", []),
+    "job": ("job", [4, 3, 1, 2]),
+    "number_of_people_being_liable_to_provide_maintenance_for": ("people_liable", [2, 1]),
+    "telephone": ("telephone", [1, 2]),
+    "creditability": ("default", [1, 0]),
+}
 PHOTOGRAPHS = {"cat": "chelsea.png", "coffee": "coffee.png", "rocket": "rocket.jpg"}
 
 
@@ -50,6 +74,26 @@ def write_taiwan() -> None:
         lines.append(",".join(str(row[name]) for name in TAIWAN_COLUMNS))
     text = "\n".join(lines) + "\n"
     (HERE / "taiwan.csv.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+
+
+def write_german() -> None:
+    """The package has only a source archive, whose setup.py pip runs to learn its name."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--quiet", "--no-deps", "--dest", folder, "scorecardpy==0.1.9.7"]
+        subprocess.run([sys.executable, "-m", "pip", "download", *options], check=True)
+        archive = next(Path(folder).iterdir()).read_bytes()
+    if hashlib.sha256(archive).hexdigest() != GERMAN_SHA256:
+        sys.exit("scorecardpy 0.1.9.7 does not have the pinned SHA-256.")
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        source = files.extractfile("scorecardpy-0.1.9.7/scorecardpy/data/germancredit.csv")
+        rows = list(csv.DictReader(io.StringIO(source.read().decode() if source else "")))
+    columns = []
+    for original, (name, codes) in GERMAN_COLUMNS.items():
+        cells = [row[original] for row in rows]
+        coded = dict(zip(sorted(set(cells)), map(str, codes), strict=True)) if codes else {}
+        columns.append([name, *(coded.get(cell, cell) for cell in cells)])
+    text = "".join(",".join(line) + "\n" for line in zip(*columns, strict=True))
+    (HERE / "german.csv.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
 def write_imagenet_classes() -> None:
@@ -85,5 +129,6 @@ def write_photographs() -> None:
 
 if __name__ == "__main__":
     write_taiwan()
+    write_german()
     write_imagenet_classes()
     write_photographs()

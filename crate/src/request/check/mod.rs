@@ -94,10 +94,15 @@ impl Trial<'_> {
         let sheet = &self.data.sheet;
         sheet.column(label)?;
         let class = Value::from(self.objective.class(self.model));
-        let classes = &self.model.manifest.output.classes;
-        let is_class = |value: &Value| classes.iter().any(|it| value.is_same(&it.as_str().into()));
+        let output = &self.model.manifest.output;
+        // The value may be meant for the model, whose classes the table need not spell alike.
+        let names = output.classes.iter().chain(&output.adverse);
+        let is_class = |value: &Value| names.clone().any(|it| value.is_same(&it.as_str().into()));
         Ok(match adverse {
-            Some(adverse) if is_class(adverse) => sheet.read_outcomes(label, Some(&class)),
+            Some(adverse) if is_class(adverse) => sheet.read_outcomes(
+                label,
+                Some(if output.adverse.is_some() { adverse } else { &class }),
+            ),
             Some(adverse) => Ok(sheet.read_outcomes(label, Some(adverse))?),
             None => sheet
                 .read_outcomes(label, Some(&class))

@@ -93,11 +93,12 @@ impl Trial<'_> {
 
     /// Production may keep either class's score, on any scale.
     fn alternatives(&self) -> Vec<Objective> {
-        let classes = self.model.manifest.output.classes.len().min(10);
+        let output = &self.model.manifest.output;
+        let classes = output.classes.len().min(10);
         let on_each = |target| {
             let mut objective = self.objective;
             objective.target = target;
-            [Scale::Probability, Scale::Logit].map(|scale| objective.on(scale))
+            output.scales().iter().map(move |&scale| objective.on(scale))
         };
         (0..classes).flat_map(on_each).collect()
     }
