@@ -2,10 +2,10 @@
 
 import { load } from "../package/index.js";
 
-export async function prepare({ name }) {
+export async function prepare({ name, file }) {
   const row = await import(`./rows/${name}.js`);
   const folder = `models/${row.model}/`;
-  const model = await load(folder);
+  const model = await load(row.exporter ? `onnx/${file}` : folder);
   const request = await row.request(folder);
   const run = () => model[row.command](request);
   return {

@@ -7,7 +7,7 @@ import { basename } from "node:path";
 import { parseArgs } from "node:util";
 
 import { start } from "../browser/harness.js";
-import { onnxFile } from "./peers/files.js";
+import { onnxFile, PEER_FOLDER } from "./peers/files.js";
 import { servePeer } from "./peers/server.js";
 
 const ROUNDS = 5;
@@ -61,9 +61,9 @@ function largestGap(ours, theirs) {
 }
 
 async function measure(name, site, peerUrl) {
-  const { model, target, batchSizes } = await import(`./rows/${name}.js`);
-  const file = onnxFile(model);
-  const ours = await openSide(site.browser, `${site.url}blank.html`, "./bench/ours.js", { name });
+  const { model, exporter, target, batchSizes } = await import(`./rows/${name}.js`);
+  const file = onnxFile(model, exporter);
+  const ours = await openSide(site.browser, `${site.url}blank.html`, "./bench/ours.js", { name, file });
   // These first runs also warm both sides.
   const { record, answers } = await ours.call("answers");
   const openPeer = (threads) =>
@@ -102,7 +102,7 @@ if (unknown.length > 0) {
   process.exit(2);
 }
 
-const site = await start({ "bench/": "tests/bench" });
+const site = await start({ "bench/": "tests/bench", "onnx/": PEER_FOLDER });
 const peerServer = await servePeer();
 try {
   const results = [];

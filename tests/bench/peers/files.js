@@ -6,7 +6,6 @@ import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
-const SCRIPT = "tests/bench/peers/export.py";
 const REQUIREMENTS = "tests/bench/peers/requirements.txt";
 const cache = process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache");
 
@@ -25,15 +24,16 @@ function python() {
 }
 
 /** The name of a built model's ONNX file. New weights or a new script give a new name. */
-export function onnxFile(model) {
+export function onnxFile(model, exporter = "export.py") {
+  const script = `tests/bench/peers/${exporter}`;
   const folder = `dist/models/${model}`;
   const hash = createHash("sha256");
-  for (const source of [SCRIPT, `${folder}/manifest.json`]) hash.update(readFileSync(source));
+  for (const source of [script, `${folder}/manifest.json`]) hash.update(readFileSync(source));
   const name = `${model}-${hash.digest("hex").slice(0, 12)}.onnx`;
   const path = join(PEER_FOLDER, name);
   if (!existsSync(path)) {
     mkdirSync(PEER_FOLDER, { recursive: true });
-    call(python(), SCRIPT, folder, `${path}.part`);
+    call(python(), script, folder, `${path}.part`);
     renameSync(`${path}.part`, path);
   }
   return name;

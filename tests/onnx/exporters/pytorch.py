@@ -181,7 +181,7 @@ def export_images() -> None:
     by_old_exporter("torch-cnn-12", model, example, 12)
     path = IntegratedGradients(model).attribute(image, target=1, n_steps=256).sum(1)
     cam = LayerGradCam(model, model.mix[4]).attribute(image, target=1)
-    requests = [
+    requests: list[tuple[dict[str, Any], Any]] = [
         ({"method": "ig", "samples": 256}, path),
         ({"method": "grad-cam", "settings": {"evidence": "both"}}, cam),
     ]
