@@ -144,3 +144,10 @@ fn a_declared_probability_still_has_its_sigmoid_taken_off() {
     );
     assert!((-5000.0..-500.0).contains(&extreme.unwrap()[0]));
 }
+
+#[test]
+fn log_odds_declared_as_a_probability_are_refused() {
+    let mut manifest = draft("torch-external");
+    manifest["output"]["kind"] = json!("probability");
+    assert_refused(scores(&load(&manifest).unwrap(), &data("numbers")), "not a probability");
+}

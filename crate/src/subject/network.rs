@@ -3,7 +3,7 @@
 use super::Objective;
 use crate::graph::{Graph, INPUT, Keep, NodeId, Rule, Tape};
 use crate::model::Model;
-use crate::schema::InputKind;
+use crate::schema::{InputKind, OutputKind};
 use crate::{Error, Result};
 
 /// Multiplications in a shard: a few milliseconds, long beside a message and short beside a job.
@@ -21,6 +21,7 @@ pub struct Network<'a> {
     cost: f64,
     /// What a run may cost before it stops short of its precision.
     allowance: f64,
+    gives_probabilities: bool,
 }
 
 impl<'a> Network<'a> {
@@ -36,7 +37,8 @@ impl<'a> Network<'a> {
                 (96_usize.div_ceil(tokens), graph.cost() * tokens as f64, 2e12)
             }
         };
-        Self { graph, objective, shape, batch, cost, allowance }
+        let gives_probabilities = model.manifest.output.kind == OutputKind::Probability;
+        Self { graph, objective, shape, batch, cost, allowance, gives_probabilities }
     }
 
     pub fn objective(&self) -> Result<Objective> {
@@ -68,6 +70,14 @@ impl<'a> Network<'a> {
     pub async fn outputs(&self, points: Vec<f32>) -> Result<Vec<f32>> {
         let shape = self.batch_shape(&points);
         let outputs = self.graph.outputs(points, &shape).await?;
+        let is_no_chance =
+            |output: &&f32| self.gives_probabilities && (**output - 0.5).abs() > 0.501;
+        if let Some(output) = outputs.iter().find(is_no_chance) {
+            return Err(Error::model(format!(
+                "The model gives {output}, which is not a probability. Declare its output as \
+                 log-odds or points."
+            )));
+        }
         if outputs.iter().all(|output| output.is_finite()) {
             Ok(outputs)
         } else {

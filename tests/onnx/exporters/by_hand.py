@@ -83,6 +83,18 @@ def export_windows() -> None:
     write("onnx-windows", str(model_path("windows")), cases)
 
 
+def export_linear() -> None:
+    """One against the rest, with a fixed batch and more coefficients than inputs."""
+    terms = {"coefficients": weights(18).tolist(), "intercepts": weights(3).tolist()}
+    terms |= {"classlabels_ints": [0, 1, 2], "post_transform": "LOGISTIC", "domain": "ai.onnx.ml"}
+    nodes = [
+        node("LinearClassifier", "x", "label a", **terms),
+        node("Normalizer", "a", "y", norm="L1", domain="ai.onnx.ml"),
+    ]
+    save("one-against-rest", [40, 5], nodes, {}, main=13)
+    TableSuite("one-against-rest", numbers()[0], "numbers").scores("probability").write()
+
+
 def export_refused() -> None:
     nodes = [
         node("DynamicQuantizeLinear", "x", "a scale zero"),
@@ -97,4 +109,5 @@ def export_refused() -> None:
 def export() -> None:
     export_trees()
     export_windows()
+    export_linear()
     export_refused()

@@ -102,14 +102,24 @@ impl Builder {
                 return Ok((*node, value.clone()));
             }
         }
-        if let (&[1, a, b, c], Some(Item::Cell(source, _))) =
+        if let (&[1, a, b, c], Some(Item::Cell(source, first))) =
             (&value.shape[..], value.iter().next())
             && self.maps.contains(&(source as usize))
-            && self.graph.nodes[source as usize].shape[1..3] == [b, c]
+            && let [_, height, width, channels] = self.graph.nodes[source as usize].shape[..]
+            && c > 1
         {
-            let node = self.node(&value.transposed(&[0, 2, 3, 1])?, &[b, c, a])?;
-            self.maps.insert(node);
-            return Ok((node, self.value(node).transposed(&[0, 3, 1, 2])?));
+            // Joined feature maps: the second item is the next pixel where channels come first.
+            let next_pixel = (source, first + channels as u32);
+            let channels_first =
+                matches!(value.item(1), Item::Cell(of, at) if (of, at) == next_pixel);
+            let [to, back] =
+                if channels_first { [[0, 2, 3, 1], [0, 3, 1, 2]] } else { [[0, 1, 2, 3]; 2] };
+            if [height, width] == if channels_first { [b, c] } else { [a, b] } {
+                let image = value.transposed(&to)?;
+                let node = self.node(&image, &image.shape[1..])?;
+                self.maps.insert(node);
+                return Ok((node, self.value(node).transposed(&back)?));
+            }
         }
         let shape = match &value.shape[..] {
             [1, rest @ ..] if !rest.is_empty() => rest.to_vec(),

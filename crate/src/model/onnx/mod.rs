@@ -163,14 +163,8 @@ impl File {
     fn head(&self, builder: &Builder, scores: &Value) -> (Value, Option<OutputKind>) {
         let (value, kind) = output::take_head_off(builder, scores, &self.graph);
         let classifies = output::labels(&self.graph, &self.external).is_some();
-        let raw_scores = builder
-            .graph
-            .nodes
-            .iter()
-            .all(|node| !matches!(node.op, crate::graph::Op::Custom(_)) || node.inputs == [0])
-            && builder.graph.forests().next().is_none();
         let kind = kind.or(match classifies {
-            true if raw_scores => Some(OutputKind::LogOdds),
+            true if output::is_unbounded(builder, &value) => Some(OutputKind::LogOdds),
             true => Some(OutputKind::Probability),
             false => self.from_scikit_learn.then_some(OutputKind::Points),
         });
@@ -223,7 +217,13 @@ pub fn inspect(id: &str, name: &str, read: impl Fn(&str) -> Result<Vec<u8>>) -> 
         hub: None,
     };
     let splits = builder.columns.iter().map(|column| column.splits).collect();
-    Ok(Inspection { manifest, named, splits, output_is_certain: kind.is_some() || value.len() > 1 })
+    Ok(Inspection {
+        manifest,
+        named,
+        splits,
+        output_is_certain: kind.is_some()
+            || (value.len() > 1 && output::is_unbounded(&builder, &value)),
+    })
 }
 
 /// Builds the graph. Where it takes a sigmoid or softmax off, `output` becomes log-odds.

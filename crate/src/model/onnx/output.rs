@@ -7,6 +7,7 @@ use super::value::{Item, Value};
 use crate::Result;
 use crate::graph::{NodeId, Op};
 use crate::kernel::activation::Activation;
+use crate::kernel::forest::Forest;
 use crate::schema::OutputKind;
 
 /// `total` − `second`, then `second`: how classifiers write one score as two columns.
@@ -77,6 +78,17 @@ pub fn take_head_off(
         _ => None,
     };
     (value, kind)
+}
+
+/// Whether `value` comes straight from a dense layer or from boosted trees, so is no probability.
+pub fn is_unbounded(builder: &Builder, value: &Value) -> bool {
+    let Some(mut id) = builder.whole_node(value) else { return false };
+    while let Op::Affine { .. } = builder.graph.nodes[id].op {
+        id = builder.graph.nodes[id].inputs[0];
+    }
+    let op = &builder.graph.nodes[id].op;
+    let trees = op.as_layer::<Forest>().map_or(&[][..], Forest::trees);
+    matches!(op, Op::Dense(_)) || trees.iter().flat_map(|tree| &tree.values).any(|&add| add < 0.0)
 }
 
 /// The labels that a classifier's file lists.

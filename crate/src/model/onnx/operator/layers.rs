@@ -2,7 +2,7 @@
 
 use super::super::builder::Builder;
 use super::super::output::{is_normalised, two_sided};
-use super::super::value::{Value, misfit, need};
+use super::super::value::{Value, misfit, need, size};
 use super::numbers::activate;
 use super::reduction::{Reduce, reduce, root};
 use super::{Call, Operator, variant};
@@ -123,15 +123,23 @@ fn softmax(builder: &mut Builder, call: &Call) -> Result<Value> {
 
 fn linear(builder: &mut Builder, call: &Call, outputs: usize) -> Result<Value> {
     let (value, weights) = (call.input(0)?.rows()?, call.required("coefficients")?);
+    // Some published files list more coefficients than their input needs. ONNX Runtime reads the
+    // first ones, and its scores are those of production.
+    let used = size(&[outputs, value.shape[1]])?;
+    need(weights.shape.len() == 1 && used <= weights.len())?;
+    let weights = weights.taken(0, 0..used)?;
     let sums = product(builder, &value, &weights.reshaped(&[outputs, value.shape[1]])?, true, 1.0)?;
     builder.pair(None, &sums, &call.attribute("intercepts")?.unwrap_or(Value::scalar(0.0)))
 }
 
 fn linear_classifier(builder: &mut Builder, call: &Call) -> Result<Value> {
     let weights = call.required("coefficients")?.floats()?;
-    let outputs = weights.len().checked_div(call.input(0)?.rows()?.shape[1]).ok_or_else(misfit)?;
     let intercepts =
         call.attribute("intercepts")?.map(|it| it.floats()).transpose()?.unwrap_or_default();
+    let outputs = match intercepts.len() {
+        0 => weights.len().checked_div(call.input(0)?.rows()?.shape[1]).ok_or_else(misfit)?,
+        count => count,
+    };
     let mirrored = |all: &[f32]| all.iter().zip(&all[all.len() / 2..]).all(|(a, b)| *a == -b);
     let scores = linear(builder, call, outputs)?;
     if outputs == 1 || (outputs == 2 && mirrored(&weights) && mirrored(&intercepts)) {
