@@ -1,14 +1,12 @@
-//! Sums of decision trees. Rows walk a tree side by side and without branching, so the processor
-//! never has a turn to mispredict.
+//! Sums of decision trees. Small trees are swept. Rows walk larger ones side by side and without
+//! branching, so the processor never has a turn to mispredict.
 
 use std::hint::select_unpredictable;
 
+use super::sweep::{ROWS, Ranks, Sweep};
+
 /// Rows that walk together: enough to hide the wait for each one's next node.
 const WALKERS: usize = 8;
-/// Rows that pass through a tree while it is in the first-level cache.
-const BLOCK_ROWS: usize = 96;
-/// Steps between looks at whether all walkers of a deep tree have arrived.
-const STRIDE: u32 = 8;
 
 /// What a split compares with its threshold. It is never NaN.
 #[derive(Clone, PartialEq)]
@@ -66,26 +64,20 @@ impl Tree {
         &self.values[node as usize * self.outputs.len()..][..self.outputs.len()]
     }
 
-    /// # Safety
-    /// `rows` must hold each of the splits' features for [`WALKERS`] rows, feature by feature.
-    #[inline(always)]
-    unsafe fn leaves(&self, rows: &[[f32; WALKERS]]) -> [u32; WALKERS] {
-        let (mut nodes, mut left) = ([0_u32; WALKERS], self.depth);
-        loop {
-            for _ in 0..left.min(STRIDE) {
-                for (walker, node) in nodes.iter_mut().enumerate() {
-                    // SAFETY: `Forest::new` checked every child, and the caller every feature.
-                    unsafe {
-                        let split = self.splits.get_unchecked(*node as usize);
-                        let feature = rows.get_unchecked(split.feature as usize)[walker];
-                        *node = split.children[usize::from(feature > split.threshold)];
-                    }
+    /// Adds the leaves of the first `count` rows to the sums of the tree's outputs.
+    fn walk(&self, features: &[[f32; ROWS]], count: usize, sums: &mut [[f64; ROWS]]) {
+        for first in (0..count).step_by(WALKERS) {
+            let (mut nodes, mut before) = ([0_u32; WALKERS], [u32::MAX; WALKERS]);
+            while nodes != before {
+                before = nodes;
+                for (row, node) in (first..).zip(&mut nodes) {
+                    let split = self.splits[*node as usize];
+                    *node = split.child(features[split.feature as usize][row % ROWS]);
                 }
             }
-            left = left.saturating_sub(STRIDE);
-            if left == 0 || nodes.iter().all(|&node| self.splits[node as usize].children[0] == node)
-            {
-                return nodes;
+            for (row, leaf) in (first..).zip(nodes) {
+                let values = sums.iter_mut().zip(self.values_at(leaf));
+                values.for_each(|(sums, &value)| sums[row] += f64::from(value));
             }
         }
     }
@@ -94,20 +86,17 @@ impl Tree {
 pub struct Forest {
     features: Vec<Feature>,
     trees: Vec<Tree>,
+    ranks: Ranks,
+    sweeps: Vec<Option<Sweep>>,
     pub outputs: usize,
 }
 
 impl Forest {
-    /// Panics if a split names a child or a feature that does not exist.
+    /// Each node but the root must have one parent, which comes before it.
     pub fn new(features: Vec<Feature>, trees: Vec<Tree>, outputs: usize) -> Self {
-        for tree in &trees {
-            let sound = |split: &Split| {
-                (split.feature as usize) < features.len()
-                    && split.children.iter().all(|&child| (child as usize) < tree.splits.len())
-            };
-            assert!(!tree.splits.is_empty() && tree.splits.iter().all(sound), "a broken tree");
-        }
-        Self { features, trees, outputs }
+        let ranks = Ranks::new(features.len(), &trees);
+        let sweeps = trees.iter().map(|tree| Sweep::new(tree, &ranks)).collect();
+        Self { features, trees, ranks, sweeps, outputs }
     }
 
     pub fn features(&self) -> &[Feature] {
@@ -129,35 +118,69 @@ impl Forest {
 
     /// The outputs for `count` rows, each added up in f64 in the order of the trees.
     pub fn sums(&self, rows: &[f32], count: usize) -> Vec<f32> {
-        let (width, features) = (rows.len() / count, self.features.len());
-        let mut output = Vec::with_capacity(count * self.outputs);
-        let mut table = vec![[0.0; WALKERS]; BLOCK_ROWS / WALKERS * features];
-        let mut sums = vec![[0.0_f64; BLOCK_ROWS]; self.outputs];
-        for block in rows.chunks(BLOCK_ROWS * width) {
-            let count = block.len() / width;
-            for (at, row) in block.chunks_exact(width).enumerate() {
-                for (slot, feature) in
-                    table[at / WALKERS * features..].iter_mut().zip(&self.features)
-                {
-                    slot[at % WALKERS] = feature.of(row);
-                }
+        let (width, mut output) = (rows.len() / count, Vec::with_capacity(count * self.outputs));
+        let mut features = vec![[0.0; ROWS]; self.features.len()];
+        let mut sums = vec![[0.0_f64; ROWS]; self.outputs];
+        for block in rows.chunks(ROWS * width) {
+            for (values, feature) in features.iter_mut().zip(&self.features) {
+                let rows = values.iter_mut().zip(block.chunks_exact(width));
+                rows.for_each(|(value, row)| *value = feature.of(row));
             }
-            sums.fill([0.0; BLOCK_ROWS]);
-            for tree in &self.trees {
-                let groups = table.chunks_exact(features).take(count.div_ceil(WALKERS));
-                for (group, rows) in groups.enumerate() {
-                    // SAFETY: a group has every feature, and `new` checked the splits against them.
-                    let leaves = unsafe { tree.leaves(rows) };
-                    for (at, sums) in sums[tree.outputs.clone()].iter_mut().enumerate() {
-                        for (sum, leaf) in sums[group * WALKERS..][..WALKERS].iter_mut().zip(leaves)
-                        {
-                            *sum += f64::from(tree.values[leaf as usize * tree.outputs.len() + at]);
-                        }
-                    }
+            let (count, columns) = (block.len() / width, self.ranks.of(&features));
+            sums.fill([0.0; ROWS]);
+            for (tree, sweep) in self.trees.iter().zip(&self.sweeps) {
+                let sums = &mut sums[tree.outputs.clone()];
+                match sweep {
+                    Some(sweep) => sweep.add_to(&columns, sums),
+                    None => tree.walk(&features, count, sums),
                 }
             }
             output.extend((0..count).flat_map(|row| sums.iter().map(move |sums| sums[row] as f32)));
         }
         output
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn swept_and_walked_trees_match_a_plain_descent() {
+        let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(1);
+        // Hundreds of thresholds for each feature, which rows often sit exactly on.
+        let mut draw = |end: u32| random.random_range(0..end);
+        let mut grow = |leaves: u32| {
+            let leaf = |at| Split { feature: 0, threshold: 0.0, children: [at; 2] };
+            let (mut splits, mut open) = (vec![leaf(0)], vec![0]);
+            for next in (1..2 * leaves - 1).step_by(2) {
+                let (at, children) =
+                    (open.swap_remove(draw(open.len() as u32) as usize), [next, next + 1]);
+                splits[at as usize] =
+                    Split { feature: draw(2), threshold: draw(900) as f32, children };
+                splits.extend(children.map(leaf));
+                open.extend(children);
+            }
+            let values = splits.iter().map(|_| draw(100) as f32).collect();
+            Tree { splits, depth: leaves, outputs: 0..1, values }
+        };
+        let trees = [1, 2, 7, 64, 128, 129, 400].repeat(9).into_iter().map(&mut grow).collect();
+        let feature = |column| Feature { column, members: None, missing_is_high: column == 1 };
+        let forest = Forest::new(vec![feature(0), feature(1)], trees, 1);
+        let cell = |_| if draw(20) == 0 { f32::NAN } else { draw(900) as f32 };
+        let rows: Vec<f32> = (0..2 * 1001).map(cell).collect();
+        for (row, sum) in rows.chunks(2).zip(forest.sums(&rows, 1001)) {
+            let descend = |tree: &Tree| {
+                let leaf = (0..tree.depth).fold(0, |node, _| {
+                    let Split { feature, threshold, children } = tree.splits[node as usize];
+                    let value = row[feature as usize];
+                    children[usize::from(value > threshold || (value.is_nan() && feature == 1))]
+                });
+                tree.values[leaf as usize]
+            };
+            assert_eq!(sum, forest.trees().iter().map(descend).sum::<f32>());
+        }
     }
 }

@@ -10,6 +10,7 @@ pub mod forest;
 mod lanes;
 pub mod norm;
 mod product;
+mod sweep;
 mod tensor;
 pub mod window;
 
