@@ -63,7 +63,10 @@ function largestGap(ours, theirs) {
 async function measure(name, site, peerUrl) {
   const { model, exporter, target, batchSizes } = await import(`./rows/${name}.js`);
   const file = onnxFile(model, exporter);
-  const ours = await openSide(site.browser, `${site.url}blank.html`, "./bench/ours.js", { name, file });
+  const ours = await openSide(site.browser, `${site.url}blank.html`, "./bench/ours.js", {
+    name,
+    file,
+  });
   // These first runs also warm both sides.
   const { record, answers } = await ours.call("answers");
   const openPeer = (threads) =>

@@ -103,7 +103,7 @@ class TableSuite:
         return self
 
     def explains(self, method: str, row: int, source: str, values: Any, **more: Any) -> None:
-        request = {"method": method, "input": {"row": row + 1}, **more}
+        request = {"command": "explain", "method": method, "input": {"row": row + 1}, **more}
         checks = [close("parts.*.attribution", values), within("residual", 0, 2e-3)]
         self.cases.append(Case(request, source, checks, self.files))
 

@@ -45,7 +45,12 @@ def save(name: str, config: Any, precision: Any, with_json: bool, scale: str) ->
         ends = [model.get_input_embeddings()(tokens).detach() for tokens in (ids, masked)]
         path = IntegratedGradients(lambda words: model(inputs_embeds=words).logits[:, -1])
         values = path.attribute(*ends, n_steps=256).sum(-1)[0].detach()
-        request |= {"method": "ig", "samples": 256, "settings": {"unit": "token"}}
+        request |= {
+            "command": "explain",
+            "method": "ig",
+            "samples": 256,
+            "settings": {"unit": "token"},
+        }
         cases.append(Case(request, "Captum", [close("parts.*.attribution", values)]))
     write(f"hf-{name}", str(folder), cases)
 

@@ -182,15 +182,15 @@ def export_images() -> None:
     path = IntegratedGradients(model).attribute(image, target=1, n_steps=256).sum(1)
     cam = LayerGradCam(model, model.mix[4]).attribute(image, target=1)
     requests: list[tuple[dict[str, Any], Any]] = [
-        ({"method": "ig", "samples": 256}, path),
-        ({"method": "grad-cam", "settings": {"evidence": "both"}}, cam),
+        ({"command": "explain", "method": "ig", "samples": 256}, path),
+        ({"command": "explain", "method": "grad-cam", "settings": {"evidence": "both"}}, cam),
     ]
     for name in ("torch-cnn", "torch-cnn-12"):
         cases = image_scores(name, files, image.numpy(), "logit")
         for request, values in requests:
             check = close("map.values", values.detach().flatten().numpy(), SWITCH_TOLERANCE)
             cases.append(Case({**request, "target": 1}, "Captum", [check], files))
-        request = {"method": "deeplift", "target": 1}
+        request = {"command": "explain", "method": "deeplift", "target": 1}
         cases.append(Case(request, "completeness", [within("residual", 0)], files))
         write(f"onnx-{name}", str(model_path(name)), cases)
 

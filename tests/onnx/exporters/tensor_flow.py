@@ -39,7 +39,18 @@ def export() -> None:
         by_recipe(name, keras.Model(image, layers.Dense(3, "softmax")(summary)))
         files, pixels = picture(14, 16, grey=channels == 1)
         cases = image_scores(name, files, pixels, "probability")
-        cases.append(Case({"method": "deeplift"}, "completeness", [within("residual", 0)], files))
+        cases.append(
+            Case(
+                {"command": "explain", "method": "deeplift"},
+                "completeness",
+                [within("residual", 0)],
+                files,
+            )
+        )
         shape = [within("map.height", 3), within("map.width", 3)]
-        cases.append(Case({"method": "grad-cam"}, "the last layer's size", shape, files))
+        cases.append(
+            Case(
+                {"command": "explain", "method": "grad-cam"}, "the last layer's size", shape, files
+            )
+        )
         write(f"onnx-{name}", str(model_path(name)), cases)
