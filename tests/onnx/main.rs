@@ -1,5 +1,6 @@
 //! Imported models. Their numbers are checked by the reference cases: see README.md.
 
+mod command_line;
 mod manifests;
 mod mutation;
 mod refusals;

@@ -44,6 +44,9 @@ pub enum JobAction {
         common: Common,
         #[command(flatten)]
         case: Case,
+        /// For an ONNX model of images: mean=R,G,B or std=R,G,B
+        #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+        set: Vec<(String, Value)>,
     },
     /// Says how much each field, region or word adds to a score
     #[command(after_help = methods_help(METHODS.iter().map(|method| &method.about)))]
@@ -161,8 +164,8 @@ impl JobAction {
     /// The request lacks its image, which is in the file that comes last.
     pub fn into_parts(self) -> (Common, Request, Option<PathBuf>) {
         let (command, common, case, tuning, features) = match self {
-            Self::Score { common, case } => {
-                (Command::Score, common, case, Tuning::default(), Vec::new())
+            Self::Score { common, case, set } => {
+                (Command::Score, common, case, Tuning { set, ..Tuning::default() }, Vec::new())
             }
             Self::Explain { common, case, tuning } => {
                 (Command::Explain, common, case, tuning, Vec::new())

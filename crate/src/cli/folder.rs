@@ -29,7 +29,7 @@ fn is_zip(path: &Path) -> bool {
 }
 
 pub struct Folder {
-    manifest: Manifest,
+    pub manifest: Manifest,
     places: BTreeMap<String, Place>,
     /// An ONNX file without a manifest of its own.
     pub is_bare: bool,

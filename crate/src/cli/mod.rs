@@ -6,6 +6,7 @@ mod folder;
 mod hub;
 mod output;
 mod quantise;
+mod scaling;
 mod setup;
 mod threads;
 
@@ -60,7 +61,9 @@ fn act(action: Action) -> Result<()> {
     let out =
         out.map(|path| output::Destination::new(path, inputs.into_iter().flatten())).transpose()?;
     request.input.image = image.as_deref().map(read_file).transpose()?.map(Bytes);
-    let (model, tables) = open_with_tables(&model, [data, background], &columns, &mut request)?;
+    let mut folder = Folder::open(&model)?;
+    let scaling = scaling::apply(&mut folder.manifest, &mut request.settings)?;
+    let (model, tables) = open_with_tables(folder, [data, background], &columns, &mut request)?;
 
     let threads = threads
         .map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
@@ -70,7 +73,8 @@ fn act(action: Action) -> Result<()> {
         bar.set_position(done as u64);
     });
     drop(bar);
-    let records = records?;
+    let mut records = records?;
+    records.iter_mut().for_each(|record| record.request.settings.extend(scaling.clone()));
     if let Some(out) = &out {
         out.write(&records)?;
     }
@@ -79,14 +83,13 @@ fn act(action: Action) -> Result<()> {
 
 /// Sets the model up for the data where it is bare or the flags say so.
 fn open_with_tables(
-    model: &str,
+    folder: Folder,
     [data, background]: [Option<PathBuf>; 2],
     columns: &Columns,
     request: &mut Request,
 ) -> Result<(Model, Inputs)> {
     let mut choices = columns.choices()?;
     choices.check_scores = request.check_scores.take().or(choices.check_scores);
-    let folder = Folder::open(model)?;
     let (model, data) = match data {
         Some(path) if folder.is_bare || columns.alters_fields() => {
             let Fitted { model, data } = setup::fit(&folder.draft()?, &path, &choices)?;

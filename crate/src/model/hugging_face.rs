@@ -7,8 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::{onnx, read_manifest, require_media};
 use crate::schema::{
-    FileEntry, InputSpec, Layer, MANIFEST_FILE, MANIFEST_FORMAT, Manifest, Network, OutputKind,
-    OutputSpec, TextSpec,
+    FileEntry, InputSpec, Layer, MANIFEST_FILE, Manifest, Network, OutputKind, OutputSpec, TextSpec,
 };
 use crate::{Error, Result};
 
@@ -141,23 +140,18 @@ fn manifest(
         Network::Distilbert { layers: config.n_layers.unwrap_or(6), heads, head }
     };
     Ok(Manifest {
-        format: MANIFEST_FORMAT,
-        id: id.into(),
-        title: id.into(),
-        summary: String::new(),
-        credit: String::new(),
-        synthetic: false,
-        held_out: None,
-        input: InputSpec::Text(TextSpec {
-            vocabulary: vocabulary.into(),
-            lowercase: tokenizer.do_lower_case.unwrap_or(true),
-            max_tokens: config.max_position_embeddings.unwrap_or(512),
-            samples: Vec::new(),
-            background: Vec::new(),
-        }),
-        network,
         output: OutputSpec { kind, classes, ..OutputSpec::default() },
         files: [WEIGHTS, vocabulary].map(FileEntry::named).into(),
-        hub: None,
+        ..Manifest::new(
+            id,
+            InputSpec::Text(TextSpec {
+                vocabulary: vocabulary.into(),
+                lowercase: tokenizer.do_lower_case.unwrap_or(true),
+                max_tokens: config.max_position_embeddings.unwrap_or(512),
+                samples: Vec::new(),
+                background: Vec::new(),
+            }),
+            network,
+        )
     })
 }

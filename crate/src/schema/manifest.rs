@@ -36,6 +36,26 @@ pub struct Manifest {
     pub hub: Option<HubSource>,
 }
 
+impl Manifest {
+    /// With no description, classes or files yet.
+    pub fn new(id: &str, input: InputSpec, network: Network) -> Self {
+        Self {
+            format: MANIFEST_FORMAT,
+            id: id.into(),
+            title: id.into(),
+            summary: String::new(),
+            credit: String::new(),
+            synthetic: false,
+            held_out: None,
+            input,
+            network,
+            output: OutputSpec::default(),
+            files: Vec::new(),
+            hub: None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct HeldOut {

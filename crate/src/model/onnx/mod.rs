@@ -18,8 +18,7 @@ use super::loader::{check_content, check_name, check_size, normalised_image};
 use super::require_media;
 use crate::graph::Graph;
 use crate::schema::{
-    Field, FileEntry, ImageSpec, InputSpec, MANIFEST_FORMAT, Manifest, Network, OutputKind,
-    OutputSpec, TableSpec,
+    Field, FileEntry, ImageSpec, InputSpec, Manifest, Network, OutputKind, OutputSpec, TableSpec,
 };
 use crate::{Error, Result};
 use builder::Builder;
@@ -199,22 +198,17 @@ pub fn inspect(id: &str, name: &str, read: impl Fn(&str) -> Result<Vec<u8>>) -> 
     let named = !is_anonymous(&fields);
     let table = TableSpec { fields, ..TableSpec::default() };
     let manifest = Manifest {
-        format: MANIFEST_FORMAT,
-        id: id.into(),
-        title: id.into(),
-        summary: String::new(),
-        credit: String::new(),
-        synthetic: false,
-        held_out: None,
-        input: image.map_or(InputSpec::Table(table), InputSpec::Image),
-        network: Network::Onnx { file: name.into(), columns: Vec::new() },
         output: OutputSpec { kind: kind.unwrap_or_default(), classes, ..OutputSpec::default() },
         files: [name]
             .into_iter()
             .chain(file.external.keys().map(String::as_str))
             .map(FileEntry::named)
             .collect(),
-        hub: None,
+        ..Manifest::new(
+            id,
+            image.map_or(InputSpec::Table(table), InputSpec::Image),
+            Network::Onnx { file: name.into(), columns: Vec::new() },
+        )
     };
     let splits = builder.columns.iter().map(|column| column.splits).collect();
     Ok(Inspection {
