@@ -22,6 +22,7 @@ import type {
   ExplanationRecord,
   LoadOptions,
   Model,
+  ReasonsRecord,
   Request,
   RunOptions,
   ScoreRecord,
@@ -157,21 +158,28 @@ async function open(
 
   const one = async <R extends AnyRecord>(records: Promise<R[]>): Promise<R> =>
     (await records)[0] as R;
+  async function single<R extends AnyRecord>(
+    command: Command,
+    request?: Request,
+    options?: RunOptions<R>,
+  ): Promise<R> {
+    const { row, text, image, fields } = request?.input ?? {};
+    if ((row ?? text ?? image ?? Object.keys(fields ?? {})[0]) == null) {
+      throw new RushlightError(
+        "invalid-input",
+        `${command} takes one case. Give input.row, fields, text or image, or call ${command}All.`,
+      );
+    }
+    return one(run<R>(command, request, options));
+  }
   return {
     info,
     score: (request, options) => one(run<ScoreRecord>("score", request, options)),
     effect: (request, options) => one(run<EffectRecord>("effect", request, options)),
     explainAll: (request, options) => run<ExplanationRecord>("explain", request, options),
-    async explain(request, options) {
-      const { row, text, image, fields } = request?.input ?? {};
-      if ((row ?? text ?? image ?? Object.keys(fields ?? {})[0]) == null) {
-        throw new RushlightError(
-          "invalid-input",
-          "explain takes one case. Give input.row, fields, text or image, or call explainAll.",
-        );
-      }
-      return one(run<ExplanationRecord>("explain", request, options));
-    },
+    explain: (request, options) => single<ExplanationRecord>("explain", request, options),
+    reasonsAll: (request, options) => run<ReasonsRecord>("reasons", request, options),
+    reasons: (request, options) => single<ReasonsRecord>("reasons", request, options),
     dispose,
   };
 }

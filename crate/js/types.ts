@@ -7,7 +7,7 @@ export type Value = number | string | boolean | null | Value[];
 export type Content = string | Blob | ArrayBuffer | ArrayBufferView;
 /** A model folder, its zip or an ONNX file: by address, as files, or as names and contents. */
 export type Source = Content | URL | Iterable<File> | { [name: string]: Content };
-export type Command = "score" | "explain" | "effect";
+export type Command = "score" | "explain" | "effect" | "reasons";
 export type Scale = "logit" | "probability" | "raw";
 
 export interface LoadOptions {
@@ -44,6 +44,10 @@ export interface Model {
     options?: RunOptions<ExplanationRecord>,
   ): Promise<ExplanationRecord[]>;
   effect(request: Request, options?: RunOptions<EffectRecord>): Promise<EffectRecord>;
+  /** The decision on one applicant, its reasons and a way forward. */
+  reasons(request: Request, options?: RunOptions<ReasonsRecord>): Promise<ReasonsRecord>;
+  /** One record for each row of the data, or of the model's sample. */
+  reasonsAll(request?: Request, options?: RunOptions<ReasonsRecord>): Promise<ReasonsRecord[]>;
   /** Ends the workers. Jobs that are still running are cancelled. */
   dispose(): void;
 }
@@ -76,6 +80,8 @@ export interface Request {
   features?: string[];
   label?: string;
   adverse?: Value;
+  /** For reasons: a probability of the adverse class, or points. */
+  cutoff?: number;
   target?: string | number | null;
   scale?: Scale | null;
   samples?: number | null;
@@ -113,7 +119,8 @@ export interface ResultRecord<Result> {
 export type ScoreRecord = ResultRecord<Scores>;
 export type ExplanationRecord = ResultRecord<Explanation>;
 export type EffectRecord = ResultRecord<Effect>;
-export type AnyRecord = ScoreRecord | ExplanationRecord | EffectRecord;
+export type ReasonsRecord = ResultRecord<Reasons>;
+export type AnyRecord = ScoreRecord | ExplanationRecord | EffectRecord | ReasonsRecord;
 
 export interface ClassProbability {
   name: string;
@@ -158,6 +165,40 @@ export interface Explanation {
   cut?: { tokens: number; kept: number; at: number };
   notes?: string[];
   workings?: { [kind: string]: unknown };
+}
+
+export interface Reasons {
+  declined: boolean;
+  /** A scorecard has `points` instead. */
+  probability: number | null;
+  points?: number;
+  cutoff: number | null;
+  target: string;
+  reasons: {
+    group: string;
+    text: string;
+    attribution: number;
+    facts: { field: string; value: Value; typical: Value; typical_is_better: boolean }[];
+  }[];
+  counterfactuals: {
+    changes: { [name: string]: Value };
+    text: string;
+    linked?: string[];
+    /** It changes history, so it is not advice. */
+    past: boolean;
+    probability: number | null;
+    points?: number;
+  }[];
+  searched: number | null;
+  analysis?: {
+    method: string;
+    comparison: "near" | "all" | null;
+    explanation: Explanation;
+    second_opinions?: { method: string; reasons: string[]; agrees: boolean }[];
+  };
+  protected_confirmed: boolean;
+  us_bars?: string[];
+  notes?: string[];
 }
 
 export interface Axis {

@@ -8,6 +8,8 @@ mod error;
 
 pub mod schema;
 
+pub mod wording;
+
 #[cfg(feature = "engine")]
 mod stats;
 
@@ -35,6 +37,9 @@ pub mod method;
 
 #[cfg(feature = "engine")]
 pub mod effect;
+
+#[cfg(feature = "engine")]
+pub mod reason;
 
 #[cfg(feature = "plot")]
 pub mod plot;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use flate2::read::GzDecoder;
 use rand::seq::SliceRandom;
 use rushlight::job::stream;
-use rushlight::schema::Field;
+use rushlight::schema::{Basis, Change, Direction, Field, Link};
 
 use crate::Result;
 use crate::tabular::{Row, level, whole};
@@ -56,7 +56,48 @@ pub fn fields() -> Vec<Field> {
             fields.push(whole(&name, &label, Some(MONEY), range));
         }
     }
+    fields.iter_mut().for_each(describe_for_applicants);
     fields
+}
+
+/// The latest bill can be paid down and the limit lowered. The rest of the account is history.
+fn describe_for_applicants(field: &mut Field) {
+    let change = |direction, past| Some(Change { direction, past, to: Vec::new() });
+    let series = field.name.trim_end_matches(char::is_numeric).to_owned();
+    let number: usize = field.name[series.len()..].parse().unwrap_or(0);
+    let group = |noun| Some(format!("{} {noun}", if number <= 2 { "Recent" } else { "Earlier" }));
+    field.possible = field.range;
+    match series.as_str() {
+        "SEX" => field.protected = Some(Basis::Sex),
+        "MARRIAGE" => field.protected = Some(Basis::MaritalStatus),
+        "AGE" => (field.protected, field.possible) = (Some(Basis::Age), Some([18.0, 110.0])),
+        "LIMIT_BAL" => {
+            (field.change, field.possible) = (change(Direction::Down, false), Some([0.0, 1e8]))
+        }
+        "BILL_AMT" => {
+            (field.reason, field.possible) = (group("bills"), Some([-1e8, 1e8]));
+            field.change = change(Direction::Down, false).filter(|_| number == 1);
+        }
+        "PAY_AMT" => {
+            (field.reason, field.possible) = (group("payments"), Some([0.0, 1e8]));
+            field.change = change(Direction::Up, true);
+            // A payment settles the bill of the month before. April's own stands in for March's.
+            let bill = format!("BILL_AMT{}", (number + 1).min(6));
+            field.links.push(Link::AtMost { field: bill, plus: 0.0 });
+        }
+        "PAY_" => {
+            // An unused card or a bill paid in full would contradict the amounts. The source hardly
+            // ever records "1 month late" before September, so an account can fall two behind at once.
+            let to =
+                (0..8).filter(|&months| months != 1 || number == 0).map(|it| f64::from(it).into());
+            field.change =
+                Some(Change { direction: Direction::Down, past: true, to: to.collect() });
+            field.reason = group("repayment record");
+            let earlier = (number < 6).then(|| format!("PAY_{}", number.max(1) + 1));
+            field.links.extend(earlier.map(|field| Link::AtMost { field, plus: 2.0 }));
+        }
+        _ => {}
+    }
 }
 
 /// A field whose codes count up from `first`.

@@ -3,11 +3,12 @@
 use std::io::Read;
 
 use flate2::read::GzDecoder;
-use rushlight::schema::{Choices, MANIFEST_FILE, Manifest, Reading};
+use rushlight::schema::{Choices, InputSpec, MANIFEST_FILE, Manifest, Reading};
 use rushlight::setup::train;
 use rushlight::table::Sheet;
 
 use crate::folder::{About, Folder};
+use crate::tabular::spanish;
 use crate::{Result, print_epoch};
 
 const ABOUT: About = About {
@@ -31,6 +32,9 @@ pub fn build(folder: &mut Folder) -> Result<Manifest> {
     for (name, content) in trained.files.into_iter().filter(|file| file.0 != MANIFEST_FILE) {
         folder.add(&name, content);
     }
-    let Manifest { input, network, output, held_out, .. } = trained.manifest;
+    let Manifest { mut input, network, output, held_out, .. } = trained.manifest;
+    if let InputSpec::Table(table) = &mut input {
+        table.translations.insert("es".into(), spanish(&table.fields)?);
+    }
     Ok(Manifest { held_out, ..folder.manifest(&ABOUT, input, network, output) })
 }

@@ -1,5 +1,7 @@
 //! What the recipes for tables share: describing fields, splitting rows, training and writing CSV.
 
+use std::collections::BTreeMap;
+
 use rushlight::model::train::{Activation, Examples, Mlp, Schedule, fit, predict};
 use rushlight::schema::{
     Field, FieldKind, InputSpec, Level, Manifest, Network, Step, TableSpec, Value,
@@ -54,6 +56,8 @@ impl Recipe<'_> {
             sample: Some(folder.add("sample.csv", to_csv(&fields, self.held_out, true)?)),
             background: Some(folder.add("background.csv", background)),
             label: Some(LABEL.into()),
+            protected_confirmed: true,
+            translations: [("es".into(), spanish(&fields)?)].into(),
             fields,
             ..TableSpec::default()
         };
@@ -61,6 +65,21 @@ impl Recipe<'_> {
         let manifest = folder.manifest(&self.about, InputSpec::Table(table), network, output);
         Ok(Manifest { held_out: Some(held_out(&logits, &unseen.outcomes)), ..manifest })
     }
+}
+
+/// What a Spanish notice calls each label, level, unit and reason group of `fields`.
+pub fn spanish(fields: &[Field]) -> Result<BTreeMap<String, String>> {
+    let all: BTreeMap<String, String> = serde_json::from_str(include_str!("data/spanish.json"))?;
+    let mut used = BTreeMap::new();
+    for field in fields {
+        let levels = field.levels.iter().map(|level| &level.label);
+        for text in levels.chain([&field.label]).chain(&field.unit).chain(&field.reason) {
+            let translation = all.get(text).ok_or(format!("spanish.json lacks \"{text}\""))?;
+            used.insert(text.clone(), translation.clone());
+        }
+    }
+    used.retain(|text, translation| text != translation);
+    Ok(used)
 }
 
 /// A whole number, with the span of its slider.

@@ -2,12 +2,13 @@
 //!
 //! What the user typed or loaded is kept in the history entry's state instead, which no link holds.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use leptos::ev;
 use leptos::prelude::*;
 use rushlight::plot::Chart;
+use rushlight::report::PERSONAL;
 use rushlight::schema::InputKind;
 use serde::{Deserialize, Serialize};
 
@@ -23,10 +24,13 @@ pub enum Page {
     Image,
     Text,
     Effects,
+    Applicant,
+    Narrative,
 }
 
 impl Page {
-    pub const ALL: [Self; 4] = [Self::Table, Self::Image, Self::Text, Self::Effects];
+    pub const ALL: [Self; 6] =
+        [Self::Table, Self::Image, Self::Text, Self::Effects, Self::Applicant, Self::Narrative];
 
     /// Its entry in the site's navigation, and its tab where that entry has several.
     pub fn names(self) -> (&'static str, Option<&'static str>) {
@@ -35,15 +39,17 @@ impl Page {
             Self::Image => ("Explain", Some("Image")),
             Self::Text => ("Explain", Some("Text")),
             Self::Effects => ("Effects", None),
+            Self::Applicant => ("Applicant", Some("Table")),
+            Self::Narrative => ("Applicant", Some("Narrative")),
         }
     }
 
     /// The kind of model that it works on.
     pub fn kind(self) -> InputKind {
         match self {
-            Self::Table | Self::Effects => InputKind::Table,
+            Self::Table | Self::Effects | Self::Applicant => InputKind::Table,
             Self::Image => InputKind::Image,
-            Self::Text => InputKind::Text,
+            Self::Text | Self::Narrative => InputKind::Text,
         }
     }
 
@@ -76,6 +82,10 @@ pub struct View {
     pub across: Option<String>,
     /// Settings as they were entered, by method and then by key.
     pub set: BTreeMap<String, BTreeMap<String, String>>,
+    /// The lender's cut-off and comparison, and the notice's form and language.
+    pub terms: BTreeMap<String, String>,
+    /// Whether the analyst's side is shown, not the applicant's.
+    pub analyst: Option<bool>,
     pub own: Own,
 }
 
@@ -95,6 +105,24 @@ pub struct Own {
     pub text: Option<String>,
     /// A PNG file at the model's size, in base64.
     pub image: Option<String>,
+    /// What the applicant says their values really are, and the fields that they cannot change.
+    pub corrections: BTreeMap<String, String>,
+    pub locked: BTreeSet<String>,
+    /// The details of a notice, by key.
+    pub letter: BTreeMap<String, String>,
+    /// By column name: the wording of its reason group, and the basis that protects it.
+    pub groups: BTreeMap<String, String>,
+    pub protected: BTreeMap<String, String>,
+    /// Set once the user has confirmed which fields are protected.
+    pub confirmed: Option<bool>,
+}
+
+impl Own {
+    /// Drops all that belongs to one applicant, and keeps the lender's own details.
+    pub fn forget_applicant(&mut self) {
+        (self.fields, self.corrections, self.locked) = Default::default();
+        self.letter.retain(|key, _| !PERSONAL.contains(&key.as_str()));
+    }
 }
 
 impl View {
@@ -110,7 +138,9 @@ impl View {
         if path.trim_matches(['#', '/']).is_empty() {
             return Ok(Self::default());
         }
-        let page = Page::ALL.into_iter().find(|page| page.path() == path);
+        let page = Page::ALL
+            .into_iter()
+            .find(|page| format!("{}/", page.path()).starts_with(&format!("{path}/")));
         let page = page.ok_or("That link names a page that this site does not have.")?;
         if version != VERSION {
             return Err("That link was made by another version of Rushlight.");
@@ -176,12 +206,20 @@ impl Address {
         self.unwritten.set_value(set_timeout_with_handle(move || self.flush(), WRITE_AFTER).ok());
     }
 
-    /// Goes to a page as it was left. Pages for one kind of model share the choice of model.
+    /// Goes to a page as it was left. Pages for one kind of model share the choice of model,
+    /// and the case on show goes along to the next page that shows one.
     pub fn open(self, page: Page) {
         self.go(|view| {
             let mut next = self.left.read_value().get(&page).cloned().unwrap_or_default();
             if view.page.kind() == page.kind() && view.model != next.model {
                 next = View { model: view.model.clone(), ..View::default() };
+            }
+            if view.page.kind() == page.kind() && ![view.page, page].contains(&Page::Effects) {
+                if view.row != next.row {
+                    next.own.forget_applicant();
+                }
+                (next.row, next.own.fields) = (view.row, view.own.fields.clone());
+                next.own.text.clone_from(&view.own.text);
             }
             if view.page != page {
                 *view = View { page, ..next };

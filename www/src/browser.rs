@@ -1,9 +1,10 @@
-//! Small services of the browser: files, storage and canvases.
+//! Small services of the browser: files, storage, canvases and typed numbers.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gloo_net::http::Request;
 use leptos::prelude::*;
 use rushlight::plot::Raster;
+use rushlight::schema::Value;
 use wasm_bindgen::{Clamped, JsCast, JsValue};
 use web_sys::{
     Blob, CanvasRenderingContext2d, HtmlAnchorElement, HtmlCanvasElement, ImageData, Url,
@@ -70,4 +71,12 @@ pub fn png_base64(canvas: &HtmlCanvasElement) -> Result<String, JsValue> {
 
 pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     BASE64_STANDARD.decode(text).ok()
+}
+
+/// Reads a number as the site writes one: with commas only between thousands.
+pub fn read_number(text: &str) -> Option<f64> {
+    let whole_part = text.trim().split('.').next().unwrap_or_default();
+    let grouped = whole_part.split(',').skip(1).all(|group| group.len() == 3)
+        && !text.trim()[whole_part.len()..].contains(',');
+    Value::Text(text.replace(',', "").replace('−', "-")).number().filter(|_| grouped)
 }

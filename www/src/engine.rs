@@ -30,6 +30,8 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn effect(this: &Handle, request: &JsValue, options: &Object) -> Promise;
     #[wasm_bindgen(method)]
+    fn reasons(this: &Handle, request: &JsValue, options: &Object) -> Promise;
+    #[wasm_bindgen(method)]
     fn dispose(this: &Handle);
 
     /// How far a download or a job has come.
@@ -65,20 +67,6 @@ impl From<rushlight::Error> for Failure {
     }
 }
 
-/// A request, and the files that go with it.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Ask {
-    pub request: Request,
-    /// CSV text.
-    pub background: Option<Arc<str>>,
-}
-
-impl From<Request> for Ask {
-    fn from(request: Request) -> Self {
-        Self { request, background: None }
-    }
-}
-
 #[derive(Clone)]
 pub struct Model {
     handle: SendWrapper<Handle>,
@@ -107,23 +95,21 @@ impl Model {
     /// `image` is a file to use in place of the request's own. It goes to the workers unread.
     pub async fn run(
         &self,
-        ask: &Ask,
+        ask: &Request,
         image: Option<&Blob>,
         signal: &AbortSignal,
         on_progress: impl FnMut(Progress) + 'static,
     ) -> Result<Record, Failure> {
-        let request = to_json(&ask.request)?;
+        let request = to_json(ask)?;
         Reflect::delete_property(request.unchecked_ref::<Object>(), &"command".into())?;
-        if let Some(background) = &ask.background {
-            Reflect::set(&request, &"background".into(), &JsValue::from_str(background))?;
-        }
         if let Some(image) = image {
             Reflect::set(&Reflect::get(&request, &"input".into())?, &"image".into(), image)?;
         }
-        let command = ask.request.command;
+        let command = ask.command;
         let start = |options: &Object| match command {
             Command::Score => self.handle.score(&request, options),
             Command::Explain => self.handle.explain(&request, options),
+            Command::Reasons => self.handle.reasons(&request, options),
             Command::Effect => self.handle.effect(&request, options),
         };
         read_record(command, settle(signal, on_progress, start).await?)
@@ -171,6 +157,7 @@ fn read_record(command: Command, value: JsValue) -> Result<Record, Failure> {
     match command {
         Command::Score => typed(value, Outcome::Scores),
         Command::Explain => typed(value, Outcome::Explanation),
+        Command::Reasons => typed(value, Outcome::Reasons),
         Command::Effect => typed(value, Outcome::Effect),
     }
 }

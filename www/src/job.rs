@@ -6,10 +6,10 @@ use std::time::Duration;
 use js_sys::Date;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use rushlight::schema::{Record, Stopped};
+use rushlight::schema::{Record, Request, Stopped};
 use web_sys::AbortSignal;
 
-use crate::engine::{Ask, Failure, Guard, Model, Progress};
+use crate::engine::{Failure, Guard, Model, Progress};
 
 /// Work that ends sooner than this shows no progress and no partial result, which would flicker.
 const QUIET: Duration = Duration::from_millis(300);
@@ -18,7 +18,7 @@ const PARTIAL_EVERY: f64 = 300.0;
 
 /// What to run. It is `None` while something that it needs is on its way, and a message where the
 /// user must first correct their input.
-pub type Question = Option<Result<Ask, String>>;
+pub type Question = Option<Result<Request, String>>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Phase {
@@ -41,7 +41,7 @@ pub struct Pace {
 pub struct Job {
     pub question: Memo<Question>,
     /// The latest record, and what it answered.
-    answer: RwSignal<Option<(Ask, Arc<Record>)>>,
+    answer: RwSignal<Option<(Request, Arc<Record>)>>,
     /// The record answers an earlier question than the one now asked.
     pub stale: Memo<bool>,
     pub phase: RwSignal<Phase>,
@@ -58,7 +58,7 @@ impl Job {
         question: impl Fn() -> Question + Send + Sync + 'static,
     ) -> Self {
         let question = Memo::new(move |_| question());
-        let answer = RwSignal::new(None::<(Ask, Arc<Record>)>);
+        let answer = RwSignal::new(None::<(Request, Arc<Record>)>);
         let stale = Memo::new(move |_| match (&*answer.read(), &*question.read()) {
             (Some((answered, _)), Some(Ok(asked))) => answered != asked,
             (answer, _) => answer.is_some(),
@@ -110,7 +110,7 @@ impl Job {
     }
 
     /// Every callback checks `signal` first: it is aborted before this job's signals are disposed.
-    fn start(self, model: Model, ask: Ask, pause: Duration) {
+    fn start(self, model: Model, ask: Request, pause: Duration) {
         let (guard, signal) = Guard::new();
         self.guard.set_value(Some(guard));
         self.pace.set(Pace::default());
@@ -139,7 +139,7 @@ impl Job {
         if wait { set_timeout(run, pause) } else { run() }
     }
 
-    fn reporter(self, ask: Ask, signal: AbortSignal) -> impl FnMut(Progress) + 'static {
+    fn reporter(self, ask: Request, signal: AbortSignal) -> impl FnMut(Progress) + 'static {
         let started = Date::now();
         let mut shown_at = started;
         move |progress| {
@@ -150,7 +150,7 @@ impl Job {
             let left = (share > 0.0).then(|| (now - started) / 1000.0 * (1.0 - share) / share);
             self.pace.set(Pace { share: Some(share), seconds_left: left });
             if now - shown_at >= PARTIAL_EVERY
-                && let Some(partial) = progress.partial(ask.request.command)
+                && let Some(partial) = progress.partial(ask.command)
             {
                 self.answer.set(Some((ask.clone(), Arc::new(partial))));
                 shown_at = now;

@@ -25,16 +25,14 @@ pub fn Shell() -> impl IntoView {
     Effect::new(move || document().set_title(&format!("{} · Rushlight", title())));
 
     // A section's link leads to the tab that was last open in it.
-    let last_tab = Memo::new(move |last: Option<&Page>| match page.get() {
-        page if page.names().1.is_some() => page,
-        _ => last.copied().unwrap_or_default(),
-    });
     let mut sections = Page::ALL.to_vec();
     sections.dedup_by_key(|page| page.names().0);
     let sections = sections.into_iter().map(|first| {
-        let to =
-            Signal::derive(move || if first.names().1.is_some() { last_tab.get() } else { first });
-        view! { <PageLink to name=first.names().0 /> }
+        let to = Memo::new(move |last: Option<&Page>| match page.get() {
+            page if page.names().0 == first.names().0 => page,
+            _ => last.copied().unwrap_or(first),
+        });
+        view! { <PageLink to=to.into() name=first.names().0 /> }
     });
     let section = Memo::new(move |_| page.get().names().0);
     let tabs = move || {
@@ -114,10 +112,12 @@ fn ModelPicker() -> impl IntoView {
     });
     let value =
         Signal::derive(move || store.chosen.get().map(|entry| entry.id).unwrap_or_default());
-    // Rows, classes and settings belong to one model. A text suits any.
+    // Rows, classes and settings belong to one model. A text and a lender's name suit any.
     let choose = move |id: String| {
         address.go(|view| {
-            let own = Own { text: view.own.text.take(), ..Own::default() };
+            view.own.forget_applicant();
+            let Own { text, letter, .. } = std::mem::take(&mut view.own);
+            let own = Own { text, letter, ..Own::default() };
             *view = View { page: view.page, model: Some(id), own, ..View::default() };
         });
     };

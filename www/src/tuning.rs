@@ -2,10 +2,11 @@
 
 use rushlight::plot::scale_name;
 use rushlight::schema::{
-    Choice, MethodInfo, Request, Scale, Setting, SettingKind, Value, format_number,
+    Choice, MethodInfo, OutputSpec, Request, Scale, Setting, SettingKind, Value, format_number,
 };
 
 use crate::address::View;
+use crate::browser::read_number;
 
 /// Settings that change what a picture means. They stand beside the chart, not under "Settings".
 const PROMINENT: [&str; 8] =
@@ -26,7 +27,7 @@ pub fn is_prominent(setting: &Setting) -> bool {
 }
 
 impl Tuning {
-    pub fn new(method: &MethodInfo) -> Self {
+    pub fn new(method: &MethodInfo, output: &OutputSpec) -> Self {
         let setting = |key: &str, label: String, help: &str, kind, default| Setting {
             key: key.into(),
             label,
@@ -43,7 +44,7 @@ impl Tuning {
         }));
         let choice =
             |scale| Choice { value: scale_key(scale).into(), label: scale_name(scale).into() };
-        let scales = SettingKind::Choice(SCALES.map(choice).into());
+        let scales = SettingKind::Choice(output.scales().iter().copied().map(choice).collect());
         let help = "The unit of the score. With two classes, the logit is the log-odds.";
         settings.push(setting(
             "scale",
@@ -141,7 +142,7 @@ impl Tuning {
     }
 }
 
-fn scale_key(scale: Scale) -> &'static str {
+pub fn scale_key(scale: Scale) -> &'static str {
     match scale {
         Scale::Logit => "logit",
         Scale::Probability => "probability",
@@ -149,10 +150,10 @@ fn scale_key(scale: Scale) -> &'static str {
     }
 }
 
-fn read(setting: &Setting, text: &str) -> Result<Value, String> {
+pub fn read(setting: &Setting, text: &str) -> Result<Value, String> {
     let number = |min: f64, max: f64, whole: bool| {
         let fits = |n: &f64| (min..=max).contains(n) && (!whole || n.fract() == 0.0);
-        Value::from(text).number().filter(fits).map(Value::from).ok_or_else(|| {
+        read_number(text).filter(fits).map(Value::from).ok_or_else(|| {
             let (min, max) = (format_number(min, 6), format_number(max, 6));
             let kind = if whole { "whole number" } else { "number" };
             format!("“{}” must be a {kind} from {min} to {max}.", setting.label)
@@ -165,6 +166,6 @@ fn read(setting: &Setting, text: &str) -> Result<Value, String> {
         SettingKind::Choice(choices) if choices.iter().all(|choice| choice.value != text) => Err(
             format!("“{}” has no choice called “{text}”. Pick one from its list.", setting.label),
         ),
-        SettingKind::Choice(_) | SettingKind::List => Ok(text.into()),
+        SettingKind::Choice(_) | SettingKind::List | SettingKind::Text => Ok(text.into()),
     }
 }

@@ -6,6 +6,8 @@ use clap::{Args, Parser, Subcommand};
 
 use super::columns::Columns;
 use super::folder::shipped_ids;
+use super::notices::NoticeFlags;
+use super::output::setting_help;
 use super::setup::{Setup, Train};
 use crate::effect::EFFECTS;
 use crate::method::METHODS;
@@ -68,6 +70,22 @@ pub enum JobAction {
         feature: Vec<String>,
         #[command(flatten)]
         tuning: Tuning,
+    },
+    /// Gives a declined applicant's reasons and a way forward, and writes notices
+    #[command(after_help = reasons_help())]
+    Reasons {
+        #[command(flatten)]
+        common: Common,
+        #[command(flatten)]
+        case: Case,
+        /// The probability of the adverse outcome, or the points [default: the model's own]
+        #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+        cutoff: Option<f64>,
+        /// One of the settings listed below
+        #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+        set: Vec<(String, Value)>,
+        #[command(flatten)]
+        notices: NoticeFlags,
     },
 }
 
@@ -152,6 +170,14 @@ fn models_help() -> String {
     )
 }
 
+fn reasons_help() -> String {
+    let list = |flag, settings: Vec<_>| -> String {
+        settings.iter().map(|setting| setting_help(flag, setting)).collect()
+    };
+    let (settings, details) = (crate::reason::settings(), crate::report::details());
+    format!("Settings:{}\n\nDetails of a notice:{}", list("set", settings), list("notice", details))
+}
+
 fn methods_help<'a>(methods: impl Iterator<Item = &'a About>) -> String {
     let line = |about: &About| {
         let inputs: Vec<&str> = about.inputs.iter().map(|kind| kind.plural()).collect();
@@ -161,9 +187,18 @@ fn methods_help<'a>(methods: impl Iterator<Item = &'a About>) -> String {
 }
 
 impl JobAction {
+    /// The flags for notices, where the command writes any.
+    pub fn notices(&self) -> Option<NoticeFlags> {
+        if let Self::Reasons { notices, .. } = self { Some(notices.clone()) } else { None }
+    }
+
     /// The request lacks its image, which is in the file that comes last.
     pub fn into_parts(self) -> (Common, Request, Option<PathBuf>) {
+        let cutoff = if let Self::Reasons { cutoff, .. } = self { cutoff } else { None };
         let (command, common, case, tuning, features) = match self {
+            Self::Reasons { common, case, set, .. } => {
+                (Command::Reasons, common, case, Tuning { set, ..Tuning::default() }, Vec::new())
+            }
             Self::Score { common, case, set } => {
                 (Command::Score, common, case, Tuning { set, ..Tuning::default() }, Vec::new())
             }
@@ -184,6 +219,7 @@ impl JobAction {
                 ..Input::default()
             },
             features,
+            cutoff,
             check_scores: common.check_scores.clone(),
             anyway: common.anyway,
             target: common.target.clone().map(Value::Text),

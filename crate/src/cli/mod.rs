@@ -4,6 +4,7 @@ mod arguments;
 mod columns;
 mod folder;
 mod hub;
+mod notices;
 mod output;
 mod quantise;
 mod scaling;
@@ -47,19 +48,20 @@ pub fn open_model(name: &str) -> Result<Model> {
 }
 
 fn act(action: Action) -> Result<()> {
-    let (common, mut request, image) = match action {
+    let (notices, (common, mut request, image)) = match action {
         Action::Fetch { model, out } => return Folder::open(&model)?.write(&out),
         Action::Describe { model, json } => {
             return output::print_info(&describe(&open_model(&model)?)?, json);
         }
         Action::Train(train) => return setup::train(*train),
         Action::Setup(setup) => return setup::review(*setup),
-        Action::Job(job) => job.into_parts(),
+        Action::Job(job) => (job.notices(), job.into_parts()),
     };
     let Common { model, data, background, columns, threads, json, out, .. } = common;
     let inputs = [&data, &background, &image].map(Option::as_deref);
     let out =
         out.map(|path| output::Destination::new(path, inputs.into_iter().flatten())).transpose()?;
+    let notices = notices.map(|flags| flags.check(out.as_ref())).transpose()?.flatten();
     request.input.image = image.as_deref().map(read_file).transpose()?.map(Bytes);
     let mut folder = Folder::open(&model)?;
     let scaling = scaling::apply(&mut folder.manifest, &mut request.settings)?;
@@ -75,10 +77,13 @@ fn act(action: Action) -> Result<()> {
     drop(bar);
     let mut records = records?;
     records.iter_mut().for_each(|record| record.request.settings.extend(scaling.clone()));
-    if let Some(out) = &out {
+    if let Some(notices) = &notices {
+        notices.write(&model, tables.data.as_deref(), &records, out.as_ref())?;
+    }
+    if let Some(out) = out.as_ref().filter(|out| notices.is_none() || !out.is_html()) {
         out.write(&records)?;
     }
-    if json || out.is_none() { output::print(&records, json) } else { Ok(()) }
+    if json || out.is_none() && notices.is_none() { output::print(&records, json) } else { Ok(()) }
 }
 
 /// Sets the model up for the data where it is bare or the flags say so.

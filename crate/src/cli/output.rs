@@ -7,8 +7,11 @@ use std::path::{Path, PathBuf};
 use comfy_table::{Cell, CellAlignment, Table, presets};
 
 use super::file_error;
+use crate::plot::{level, percent};
 use crate::report;
-use crate::schema::{MethodInfo, ModelInfo, Outcome, Record, Value};
+use crate::schema::{
+    MethodInfo, ModelInfo, Outcome, Reasons, Record, Setting, Value, format_number,
+};
 use crate::{Error, Result};
 
 /// A map or a set of curves has more rows than anyone reads in a terminal.
@@ -48,6 +51,7 @@ fn readable(record: &Record) -> String {
         Outcome::Scores(scores) => {
             (format!("Scores are the {} of {}.", scores.scale.name(), scores.target), true)
         }
+        Outcome::Reasons(reasons) => return format!("{case}{}", readable_reasons(record, reasons)),
         Outcome::Effect(effect) => (format!("{}.", effect.measure), false),
         Outcome::Explanation(found) => {
             let score =
@@ -77,6 +81,54 @@ fn readable(record: &Record) -> String {
     )
 }
 
+fn readable_reasons(record: &Record, result: &Reasons) -> String {
+    let write = |probability, points| level(probability, points, result.cutoff);
+    let cutoff =
+        result.cutoff.map(|it| result.probability.map_or(format_number(it, 6), |_| percent(it, 6)));
+    let cutoff = cutoff.map(|it| format!(", with a cut-off of {it}")).unwrap_or_default();
+    let standing = write(result.probability, result.points);
+    let mut lines =
+        vec![format!("{}\n{}: {standing}{cutoff}.", report::headline(record), result.target)];
+    let mut list = |title: &str, items: Vec<String>| {
+        if !items.is_empty() {
+            lines.push(format!("\n{title}\n  {}", items.join("\n  ")));
+        }
+    };
+    let size = |attribution: f64| report::cell(&attribution.into());
+    let reasons = (1..).zip(&result.reasons);
+    let reasons = reasons.map(|(rank, it)| {
+        format!("{rank}. {} (+{})\n     {}", it.group, size(it.attribution), it.text)
+    });
+    list("Reasons", reasons.collect());
+    let phrases =
+        result.analysis.iter().filter(|it| it.comparison.is_none()).flat_map(|it| it.adverse());
+    list(
+        "Adverse phrases",
+        phrases.map(|it| format!("{} (+{})", it.name, size(it.attribution))).collect(),
+    );
+    for (past, title) in
+        [(false, "What they could change"), (true, "What would have made a difference")]
+    {
+        let ways = result.counterfactuals.iter().filter(|way| way.past == past);
+        list(
+            title,
+            ways.map(|way| format!("{} ({})", way.text, write(way.probability, way.points)))
+                .collect(),
+        );
+    }
+    let opinions =
+        result.analysis.iter().flat_map(|it| &it.second_opinions).map(|it| match it.agrees {
+            true => format!("{} names the same reasons.", it.method),
+            false => format!("{} names: {}.", it.method, it.reasons.join("; ")),
+        });
+    list("Second opinions", opinions.collect());
+    if result.analysis.is_some() {
+        list("No US notice", result.us_bars.clone());
+        lines.push(format!("\n{}", report::caption(record)));
+    }
+    lines.join("\n") + "\n"
+}
+
 pub fn print_info(info: &ModelInfo, json: bool) -> Result<()> {
     if json {
         return emit(&json_lines(&[info])?);
@@ -103,17 +155,17 @@ fn method_help(method: &MethodInfo) -> String {
     if let Some(budget) = &method.budget {
         help += &format!("\n  --samples: {} to {} {}", budget.min, budget.max, budget.unit);
     }
-    for setting in &method.settings {
-        let default = if setting.default == Value::Missing {
-            String::new()
-        } else {
-            format!(" [default: {}]", setting.default)
-        };
-        help +=
-            format!("\n  --set {}: {}{default}. {}", setting.key, setting.accepts(), setting.help)
-                .trim_end();
-    }
+    help.extend(method.settings.iter().map(|setting| setting_help("set", setting)));
     help
+}
+
+/// A line of help for a setting that `--flag` gives.
+pub fn setting_help(flag: &str, setting: &Setting) -> String {
+    let Setting { key, label, help, default, .. } = setting;
+    let default =
+        if *default == Value::Missing { String::new() } else { format!(" [default: {default}]") };
+    let help = if help.is_empty() { format!("{label}.") } else { help.clone() };
+    format!("\n  --{flag} {key}: {}{default}. {help}", setting.accepts())
 }
 
 /// The file of `--out`. It is checked before the work starts.
@@ -146,7 +198,15 @@ impl Destination {
         Ok(Self { path, render })
     }
 
+    pub fn is_html(&self) -> bool {
+        self.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("html"))
+    }
+
     pub fn write(&self, records: &[Record]) -> Result<()> {
-        fs::write(&self.path, (self.render)(records)?).map_err(file_error(&self.path))
+        self.write_text(&(self.render)(records)?)
+    }
+
+    pub fn write_text(&self, text: &str) -> Result<()> {
+        fs::write(&self.path, text).map_err(file_error(&self.path))
     }
 }

@@ -4,7 +4,7 @@ use super::frame::{INTERVAL, extent};
 use super::heatmap::blocks;
 use super::words::{Reading, amount, part_phrase, quoted, sentence_case, stake, target};
 use crate::schema::{
-    Effect, EffectValues, Explanation, Map, Outcome, Part, Record, Scale, Scores, Value,
+    Effect, EffectValues, Explanation, Map, Outcome, Part, Reasons, Record, Scale, Scores, Value,
     format_number,
 };
 
@@ -15,6 +15,7 @@ pub fn finding(record: &Record) -> String {
             Some(map) => of_map(Reading::of(record), explanation, map),
             None => of_parts(Reading::of(record), explanation),
         },
+        Outcome::Reasons(reasons) => of_reasons(reasons),
         Outcome::Effect(effect) => match &effect.values {
             EffectValues::Curve(values) if !effect.observed.is_empty() => {
                 of_buckets(effect, values)
@@ -35,6 +36,21 @@ fn of_scores(scores: &Scores) -> String {
         _ => {
             format!("The mean score for {target} is {mean} over {} cases", format_number(count, 1))
         }
+    }
+}
+
+fn of_reasons(reasons: &Reasons) -> String {
+    let decision = if reasons.declined { "Declined" } else { "Approved" };
+    let strongest =
+        reasons.analysis.as_ref().and_then(|it| Some(quoted(&it.adverse().first()?.name)));
+    match strongest {
+        Some(name) if reasons.cutoff.is_none() => {
+            format!("{name} counted most against the applicant")
+        }
+        None if reasons.cutoff.is_none() => "Nothing here counted against the applicant".into(),
+        Some(name) => format!("{decision}: {name} counted most against the applicant"),
+        None if reasons.declined => decision.into(),
+        None => format!("{decision}, so there are no reasons to give"),
     }
 }
 

@@ -22,7 +22,7 @@ pub use finding::finding;
 pub use highlights::{Run, runs};
 pub use look::{Colour, FONT, Look, Theme};
 pub use raster::Raster;
-pub use words::{amount, legend, percent, quoted, residual, scale_name, signed, stopped};
+pub use words::{amount, legend, level, percent, quoted, residual, scale_name, signed, stopped};
 
 use crate::schema::{EffectValues, Explanation, Outcome, Record, Workings};
 use crate::{Error, Result};
@@ -50,7 +50,10 @@ impl Chart {
         let explanation = match &record.result {
             Outcome::Scores(_) => return vec![Self::Scores],
             Outcome::Effect(_) => return vec![Self::Effect],
-            Outcome::Explanation(explanation) => explanation,
+            other => match other.explanation() {
+                Some(explanation) => explanation,
+                None => return Vec::new(),
+            },
         };
         let has_parts = !explanation.parts.is_empty();
         let has_map = explanation.map.is_some() && record.request.input.image.is_some();
@@ -89,9 +92,13 @@ impl Chart {
             return Err(self.refusal());
         }
         let mut figure = Figure::new(finding(record), look);
+        if let Some(explanation) = record.result.explanation() {
+            self.explain(&mut figure, record, explanation)?;
+            return Ok(figure);
+        }
         match &record.result {
-            Outcome::Explanation(explanation) => self.explain(&mut figure, record, explanation)?,
             _ if self == Self::Workings => return Err(self.refusal()),
+            Outcome::Explanation(_) | Outcome::Reasons(_) => return Err(self.refusal()),
             Outcome::Scores(scores) => curve::histogram(&mut figure, scores),
             Outcome::Effect(effect) => match &effect.values {
                 EffectValues::Curve(values) => curve::draw(&mut figure, record, effect, values),

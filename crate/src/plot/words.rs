@@ -31,6 +31,15 @@ pub fn percent(probability: f64, digits: usize) -> String {
     }
 }
 
+/// A probability or else points, to enough digits that it does not read as the cut-off itself.
+pub fn level(probability: Option<f64>, points: Option<f64>, cutoff: Option<f64>) -> String {
+    let write = if probability.is_some() { percent } else { format_number };
+    let value = probability.or(points).unwrap_or(f64::NAN);
+    let distinct =
+        |&digits: &usize| cutoff.is_none_or(|it| write(it, digits) != write(value, digits));
+    write(value, (2..7).find(distinct).unwrap_or(2))
+}
+
 /// A score on its scale.
 pub fn amount(score: f64, scale: Option<Scale>) -> String {
     match scale {

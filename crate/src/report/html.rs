@@ -5,7 +5,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::{caption, cell, figure_svg, headline, table};
 use crate::Result;
 use crate::plot::{Chart, FONT, Look, Theme, runs};
-use crate::schema::{Outcome, Record, Value};
+use crate::schema::{Record, Value};
 
 /// A pixel map has tens of thousands of rows, which belong in a CSV file.
 const MOST_ROWS: usize = 500;
@@ -23,24 +23,31 @@ h1, small, .unread { color: #625f6b } small { overflow-wrap: anywhere }
 ";
 
 pub fn html(records: &[Record]) -> Result<String> {
+    let title = "Rushlight results";
+    let content = html! {
+        h1 { (title) }
+        @for record in records { (section(record)?) }
+    };
+    Ok(document("en-GB", title, STYLE, content))
+}
+
+/// A page that can load nothing and run nothing.
+pub(super) fn document(language: &str, title: &str, style: &str, content: Markup) -> String {
     let page = html! {
         (DOCTYPE)
-        html lang="en-GB" {
+        html lang=(language) {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy"
                     content="default-src 'none'; img-src data:; style-src 'unsafe-inline'";
-                title { "Rushlight results" }
-                style { (PreEscaped(format!("html {{ font-family: {FONT} }}{STYLE}"))) }
+                title { (title) }
+                style { (PreEscaped(format!("html {{ font-family: {FONT} }}\n{style}"))) }
             }
-            body { main {
-                h1 { "Rushlight results" }
-                @for record in records { (section(record)?) }
-            } }
+            body { main { (content) } }
         }
     };
-    Ok(page.into_string())
+    page.into_string()
 }
 
 fn section(record: &Record) -> Result<Markup> {
@@ -81,8 +88,7 @@ fn section(record: &Record) -> Result<Markup> {
 }
 
 fn highlights(record: &Record) -> Markup {
-    let (Some(text), Outcome::Explanation(explanation)) =
-        (&record.request.input.text, &record.result)
+    let (Some(text), Some(explanation)) = (&record.request.input.text, record.result.explanation())
     else {
         return html! {};
     };

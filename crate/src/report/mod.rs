@@ -1,10 +1,14 @@
-//! Records as files that people read: tables, CSV, SVG and HTML.
+//! Records as files that people read: tables, CSV, SVG, HTML and notices.
 
 mod html;
+mod letter;
+mod notice;
 mod svg;
 mod table;
 
 pub use html::html;
+pub use letter::{Letter, PERSONAL, details};
+pub use notice::Notice;
 pub use svg::{caption, figure_svg, svg};
 pub use table::{cell, csv, table};
 

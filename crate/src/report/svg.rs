@@ -13,7 +13,8 @@ const FONT_SCALE: f64 = 1.24;
 
 /// The record's usual chart, under its headline.
 pub fn svg(record: &Record) -> Result<String> {
-    let figure = Chart::all_for(record)[0].figure(record, &Look::default())?;
+    let chart = Chart::all_for(record).first().copied().unwrap_or(Chart::Bars);
+    let figure = chart.figure(record, &Look::default())?;
     figure_svg(&figure.titled(&caption(record)))
 }
 
@@ -25,6 +26,11 @@ pub fn caption(record: &Record) -> String {
     let notes = match &record.result {
         Outcome::Scores(scores) => &scores.notes,
         Outcome::Effect(effect) => &effect.notes,
+        Outcome::Reasons(reasons) => {
+            let reference = record.result.explanation().and_then(|it| it.reference.as_ref());
+            sentences.extend(reference.map(|reference| format!("Compared with {reference}.")));
+            &reasons.notes
+        }
         Outcome::Explanation(explanation) => {
             let reference = explanation.reference.iter();
             sentences.extend(reference.map(|reference| format!("Compared with {reference}.")));

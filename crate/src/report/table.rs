@@ -1,7 +1,8 @@
 //! A record's numbers as rows: the one source for the page's table, CSV files and the terminal.
 
 use crate::schema::{
-    Effect, EffectValues, Explanation, Map, Outcome, Record, Value, Workings, format_number,
+    Effect, EffectValues, Explanation, Map, Outcome, Reasons, Record, Value, Workings,
+    format_number,
 };
 use crate::{Error, Result};
 
@@ -28,6 +29,7 @@ pub fn table(record: &Record) -> (Vec<String>, Vec<Vec<Value>>) {
             _ => of_parts(explanation),
         },
         Outcome::Effect(effect) => of_effect(effect),
+        Outcome::Reasons(reasons) => of_reasons(reasons),
     };
     columns.retain(|(_, cells)| cells.iter().any(|cell| *cell != Value::Missing));
     let count = columns.iter().map(|(_, cells)| cells.len()).max().unwrap_or(0);
@@ -61,6 +63,33 @@ fn of_parts(explanation: &Explanation) -> Vec<Column> {
         ]);
     }
     columns
+}
+
+/// The decision, then each reason, each other group or phrase, and each way forward.
+fn of_reasons(result: &Reasons) -> Vec<Column> {
+    let line = |kind: &str, name: &str, numbers: [Option<f64>; 4], text: &str| {
+        let words = |text: &str| if text.is_empty() { Value::Missing } else { text.into() };
+        [vec![kind.into(), words(name)], numbers.map(optional).into(), vec![words(text)]].concat()
+    };
+    let decision =
+        result.cutoff.map_or("scored", |_| if result.declined { "declined" } else { "approved" });
+    let mut lines = vec![line(decision, "", [None, None, result.probability, result.points], "")];
+    let mut parts: Vec<_> = result.analysis.iter().flat_map(|it| &it.explanation.parts).collect();
+    parts.sort_by(|a, b| b.attribution.total_cmp(&a.attribution));
+    for part in parts {
+        let reason = result.reasons.iter().find(|reason| reason.group == part.name);
+        let (kind, text) = reason.map_or(("not a reason", ""), |reason| ("reason", &reason.text));
+        lines.push(line(kind, &part.name, [Some(part.attribution), part.error, None, None], text));
+    }
+    for way in &result.counterfactuals {
+        let kind = if way.past { "would have made a difference" } else { "could change" };
+        lines.push(line(kind, "", [None, None, way.probability, way.points], &way.text));
+    }
+    let names = ["kind", "name", "attribution", "error", "probability", "points", "text"];
+    let cells = |(at, name): (usize, &str)| {
+        column(name, lines.iter().map(|line: &Vec<Value>| line[at].clone()))
+    };
+    names.into_iter().enumerate().map(cells).collect()
 }
 
 fn of_map(map: &Map) -> Vec<Column> {

@@ -39,7 +39,7 @@ pub fn check(model: &Model, request: &Request, tables: &Inputs) -> Result<()> {
     let faults = [
         (
             request.first.is_some_and(|rows| rows == 0 || command == Command::Effect),
-            "first must be 1 or more, and goes with score or explain.",
+            "first must be 1 or more, and goes with score, explain or reasons.",
         ),
         (
             !request.background_rows.is_empty() && tables.background.is_some(),
@@ -56,6 +56,15 @@ pub fn check(model: &Model, request: &Request, tables: &Inputs) -> Result<()> {
         (
             command != Command::Effect && !request.features.is_empty(),
             "Only an effect takes features.",
+        ),
+        (command != Command::Reasons && request.cutoff.is_some(), "Only reasons take a cut-off."),
+        (
+            command == Command::Reasons
+                && (request.method.is_some()
+                    || request.samples.is_some()
+                    || request.target.is_some()
+                    || request.scale.is_some()),
+            "Reasons choose their own method, samples, target and scale. Leave them out.",
         ),
         (command == Command::Effect && kind != InputKind::Table, "Effects need a model of tables."),
         (
@@ -168,7 +177,7 @@ impl<'a> Cases<'a> {
     }
 }
 
-fn raw_row(model: &Model, input: &Input, start: Option<&[f64]>) -> Result<Vec<f64>> {
+pub fn raw_row(model: &Model, input: &Input, start: Option<&[f64]>) -> Result<Vec<f64>> {
     let fields = model.fields();
     let mut given: Vec<Option<&Value>> = vec![None; fields.len()];
     for (name, value) in &input.fields {

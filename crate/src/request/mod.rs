@@ -5,6 +5,7 @@ mod check;
 mod effect;
 mod explain;
 mod inputs;
+mod reasons;
 mod score;
 
 use serde::{Deserialize, Serialize};
@@ -36,6 +37,7 @@ pub fn lead<'a>(model: &'a Model, request: Request, tables: Inputs) -> Job<'a> {
         let mut records = match request.command {
             Command::Score => vec![score::lead(model, request, &tables, &run).await?],
             Command::Explain => explain::lead(model, request, &tables, &run).await?,
+            Command::Reasons => reasons::lead(model, request, &tables, &run).await?,
             Command::Effect => vec![effect::lead(model, request, &tables, &run).await?],
         };
         for record in &mut records {
@@ -50,6 +52,7 @@ pub fn hand(model: &Model, plan: Vec<u8>) -> Job<'_> {
     Job::new(Run::hand(), async move |run| {
         match unpack(&plan)? {
             Plan::Score(objective) => score::hand(model, objective, &run).await?,
+            Plan::Reasons(plan) => reasons::hand(model, *plan, &run).await?,
             Plan::Explain(plan) => explain::hand(model, *plan, &run).await?,
         }
         Err(Error::internal("A helper ran out of work that it should have waited for."))
@@ -59,6 +62,7 @@ pub fn hand(model: &Model, plan: Vec<u8>) -> Job<'_> {
 /// What a hand must know to compute a job's shards.
 #[derive(Serialize, Deserialize)]
 enum Plan {
+    Reasons(Box<reasons::Plan>),
     Score(Objective),
     Explain(Box<explain::Plan>),
 }

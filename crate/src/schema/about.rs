@@ -164,6 +164,7 @@ pub enum SettingKind {
     },
     /// Values separated by commas, or a JSON list.
     List,
+    Text,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Value;
+use super::{Field, FieldKind, Value};
 
 /// A characteristic that a field holds or stands for, and that US credit law protects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +31,11 @@ impl Basis {
         Self::PublicAssistance,
         Self::Age,
     ];
+
+    /// As a manifest writes it.
+    pub fn key(self) -> String {
+        serde_json::to_string(&self).unwrap_or_default().replace('"', "")
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -83,4 +88,40 @@ pub enum Link {
     Ratio { of: String, to: String, times: f64 },
     /// It lies within `range` while the category `field` has this `level`.
     Within { field: String, level: Value, range: [f64; 2] },
+}
+
+impl Field {
+    /// Whether each of its values has a name, so that it is chosen from a list.
+    pub fn is_listed(&self) -> bool {
+        let all_named = self.range.is_some_and(|[low, high]| self.levels.len() as f64 > high - low);
+        self.kind == FieldKind::Category || self.kind == FieldKind::Whole && all_named
+    }
+
+    /// Why no applicant can have `value`, where the manifest says what is possible.
+    pub fn objection(&self, value: &Value) -> Option<String> {
+        let [least, most] = self.possible.filter(|_| self.kind != FieldKind::Category)?;
+        let number = value.number().filter(|&number| self.special_code(number).is_none())?;
+        let whole = self.kind == FieldKind::Whole;
+        let fits = (least..=most).contains(&number) && (!whole || number.fract() == 0.0);
+        (!fits).then(|| {
+            let [least, most] = [least, most].map(|bound| self.display(&bound.into()));
+            let kind = if whole { "whole number" } else { "number" };
+            format!("that is not possible. Give a {kind} from {least} to {most}.")
+        })
+    }
+}
+
+/// Each reason group's wording and the places of its fields, in the order of their first fields.
+/// A protected field always goes by its own name, so that no group can hide it.
+pub fn reason_groups(fields: &[Field]) -> Vec<(String, Vec<usize>)> {
+    let mut groups: Vec<(String, Vec<usize>)> = Vec::new();
+    for (at, field) in fields.iter().enumerate() {
+        let label = if field.label.is_empty() { &field.name } else { &field.label };
+        let wording = field.reason.as_ref().filter(|_| field.protected.is_none()).unwrap_or(label);
+        match groups.iter_mut().find(|group| group.0 == *wording) {
+            Some(group) => group.1.push(at),
+            None => groups.push((wording.clone(), vec![at])),
+        }
+    }
+    groups
 }

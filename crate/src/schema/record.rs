@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Request, Scale, Value, Workings};
+use super::{Reasons, Request, Scale, Value, Workings};
 
 pub const RECORD_FORMAT: u32 = 1;
 
@@ -20,6 +20,7 @@ pub enum Outcome {
     Scores(Scores),
     Explanation(Box<Explanation>),
     Effect(Box<Effect>),
+    Reasons(Box<Reasons>),
 }
 
 impl Outcome {
@@ -28,6 +29,16 @@ impl Outcome {
             Self::Scores(scores) => &mut scores.notes,
             Self::Explanation(explanation) => &mut explanation.notes,
             Self::Effect(effect) => &mut effect.notes,
+            Self::Reasons(reasons) => &mut reasons.notes,
+        }
+    }
+
+    /// The attributions, where it has any.
+    pub fn explanation(&self) -> Option<&Explanation> {
+        match self {
+            Self::Explanation(explanation) => Some(explanation),
+            Self::Reasons(reasons) => Some(&reasons.analysis.as_ref()?.explanation),
+            _ => None,
         }
     }
 }

@@ -15,6 +15,7 @@ pub enum Command {
     #[default]
     Explain,
     Effect,
+    Reasons,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,6 +49,10 @@ pub struct Request {
     /// Rows of the data, counted from 1, to use as the background.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub background_rows: Vec<usize>,
+    /// For reasons: the probability of the adverse class, or the points, that divide approved from
+    /// declined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cutoff: Option<f64>,
     /// The class explained, by name or index.
     pub target: Option<Value>,
     pub scale: Option<Scale>,

@@ -44,6 +44,10 @@ impl Setting {
         Self::new(key, label, SettingKind::List, Value::Missing)
     }
 
+    pub fn text(key: &str, label: &str) -> Self {
+        Self::new(key, label, SettingKind::Text, Value::Missing)
+    }
+
     pub fn by_default(self, default: impl Into<Value>) -> Self {
         Self { default: default.into(), ..self }
     }
@@ -67,6 +71,7 @@ impl Setting {
             SettingKind::Whole { min, max } => format!("a whole number from {min} to {max}"),
             SettingKind::Number { min, max } => format!("a number from {min} to {max}"),
             SettingKind::List => "a list, such as 0,1,2".into(),
+            SettingKind::Text => "any text".into(),
         }
     }
 
@@ -78,6 +83,7 @@ impl Setting {
             SettingKind::Choice(choices) => {
                 choices.iter().any(|choice| choice.value == text).then_some(Value::Text(text))
             }
+            SettingKind::Text => Some(Value::Text(text)),
             SettingKind::Flag => text.parse().ok().map(Value::Flag),
             SettingKind::Whole { min, max } => {
                 within(*min, *max).filter(|number| number.fract() == 0.0).map(Value::Number)
@@ -93,7 +99,7 @@ impl Setting {
 }
 
 /// Settings that have been checked, with their defaults filled in.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options(pub Settings);
 
 impl Options {

@@ -11,6 +11,7 @@ mod data;
 mod delimited;
 mod encode;
 mod layout;
+mod links;
 mod number;
 mod packed;
 mod profile;
@@ -30,6 +31,7 @@ pub use data::Data;
 pub use encode::{
     check_fields, encode, encode_field, field_width, find_field, own_width, stepped, width,
 };
+pub use links::Links;
 pub use sheet::Sheet;
 pub use source::{File, unpacked_size, unreadable};
 

@@ -1,6 +1,8 @@
 //! The book's 19 fields. Their names are those of the case study.
 
-use rushlight::schema::{Field, FieldKind, MissingRule, Step};
+use rushlight::schema::{
+    Basis, Change, Direction, Field, FieldKind, Link, MissingRule, Step, Value,
+};
 
 use super::levels::*;
 use super::loan::Loan;
@@ -14,7 +16,7 @@ pub struct Column {
 
 pub fn columns() -> Vec<Column> {
     let (euros, months, percent) = (Some("€{}"), Some("{} months"), Some("{}%"));
-    vec![
+    let mut columns = vec![
         number("age", "Age", Some("{} years"), [20.0, 90.0], |l| l.age.unwrap_or(f64::NAN))
             .optional(47.0),
         category("gender", "Gender", GENDERS, |l| l.gender.unwrap_or_default()).optional(0.0),
@@ -52,7 +54,72 @@ pub fn columns() -> Vec<Column> {
         number("personal_coverage", "Personal guarantee coverage", percent, [0.0, 100.0], |l| {
             l.personal_coverage
         }),
-    ]
+    ];
+    columns.iter_mut().for_each(|column| describe_for_applicants(&mut column.field));
+    columns
+}
+
+fn describe_for_applicants(field: &mut Field) {
+    use Direction::{Any, Down, Up};
+    let name = field.name.as_str();
+    field.protected = match name {
+        "age" => Some(Basis::Age),
+        "gender" => Some(Basis::Sex),
+        "birth_country" => Some(Basis::NationalOrigin),
+        _ => None,
+    };
+    let group = match name {
+        "resident" | "province" => Some("Residence"),
+        "previous_default" | "status" => Some("Repayment record"),
+        "purpose" | "origination" => Some("Kind of loan"),
+        "initial_principal"
+        | "remaining_principal"
+        | "original_maturity"
+        | "remaining_maturity" => Some("Size and term of the loan"),
+        "collateral" | "real_coverage" => Some("Collateral"),
+        "holders" | "guarantee_type" | "personal_coverage" => Some("Co-borrowers and guarantors"),
+        _ => None,
+    };
+    field.reason = group.map(String::from);
+    let change = |direction, past| Some(Change { direction, past, to: Vec::new() });
+    field.change = match name {
+        "status" | "remaining_principal" => change(Down, false),
+        "holders" | "collateral" | "personal_coverage" => change(Up, false),
+        "remaining_maturity" => change(Any, false),
+        "guarantee_type" => {
+            Some(Change { to: vec!["joint".into(), "part".into()], ..Change::default() })
+        }
+        "previous_default" => change(Down, true),
+        _ => None,
+    };
+    field.possible = match name {
+        "age" => Some([18.0, 110.0]),
+        "holders" => Some([1.0, 20.0]),
+        "original_maturity" | "remaining_maturity" => Some([1.0, 720.0]),
+        "personal_coverage" => Some([0.0, 100.0]),
+        _ => field.range.map(|_| [1.0, 1e8]),
+    };
+    let at_most = |field: &str| vec![Link::AtMost { field: field.into(), plus: 0.0 }];
+    let within = |(level, range): (&str, _)| Link::Within {
+        field: "guarantee_type".into(),
+        level: Value::from(level),
+        range,
+    };
+    field.links = match name {
+        "remaining_principal" => at_most("initial_principal"),
+        "remaining_maturity" => at_most("original_maturity"),
+        "real_coverage" => vec![Link::Ratio {
+            of: "collateral".into(),
+            to: "remaining_principal".into(),
+            times: 100.0,
+        }],
+        "personal_coverage" => {
+            [("none", [0.0, 0.0]), ("joint", [100.0, 100.0]), ("part", [20.0, 80.0])]
+                .map(within)
+                .into()
+        }
+        _ => Vec::new(),
+    };
 }
 
 impl Column {

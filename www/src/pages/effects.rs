@@ -11,7 +11,7 @@ use crate::job::Job;
 use crate::panels::controls::{Opt, Select};
 use crate::panels::result::ResultPanel;
 use crate::panels::settings::Settings;
-use crate::tuning::Tuning;
+use crate::tuning::{Tuning, scale_key};
 
 /// The methods in the order shown, and whether each takes a second field.
 const METHODS: [(&str, bool); 4] =
@@ -80,7 +80,8 @@ pub fn page(model: &Model, spec: &TableSpec) -> AnyView {
 fn card(model: &Model, method: &MethodInfo, features: Memo<Vec<String>>, paired: bool) -> AnyView {
     let address = Address::get();
     // One scale for all, so that the charts can be read against one another.
-    let tuning = Tuning::new(method).preset("scale", "probability");
+    let output = &model.info.manifest.output;
+    let tuning = Tuning::new(method, output).preset("scale", scale_key(output.cutoff_scale()));
     let tuning = match (method.id.as_str(), paired) {
         // More curves would hide one another, and hold up the page.
         ("ice", _) => tuning.preset("samples", 60.0).at_most(300),
@@ -91,7 +92,7 @@ fn card(model: &Model, method: &MethodInfo, features: Memo<Vec<String>>, paired:
     let job = Job::new(model, Duration::ZERO, move || {
         let request = address.with(|view| tuning.read().request(view));
         let (command, features) = (Command::Effect, features.get());
-        Some(request.map(|request| Request { command, features, ..request }.into()))
+        Some(request.map(|request| Request { command, features, ..request }))
     });
     let name = method.name.clone();
     view! {

@@ -1,5 +1,6 @@
 //! The pages. Each is handed a loaded model of its own kind.
 
+mod applicant;
 mod effects;
 mod image;
 mod table;
@@ -14,6 +15,8 @@ use crate::engine::Model;
 pub fn show(page: Page, model: &Model) -> AnyView {
     match (page, &model.info.manifest.input) {
         (Page::Effects, InputSpec::Table(spec)) => effects::page(model, spec),
+        (Page::Applicant, InputSpec::Table(spec)) => applicant::page(model, spec),
+        (Page::Narrative, InputSpec::Text(spec)) => applicant::narrative(model, spec),
         (_, InputSpec::Table(spec)) => table::page(model, spec),
         (_, InputSpec::Image(spec)) => image::page(model, spec),
         (_, InputSpec::Text(spec)) => text::page(model, spec),

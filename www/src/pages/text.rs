@@ -7,13 +7,29 @@ use rushlight::schema::{Input, TextSample, TextSpec};
 
 use crate::address::Address;
 use crate::engine::Model;
+use crate::job::Question;
 use crate::panels::explanation::{ExplanationPanel, case};
 use crate::panels::verdict::{Verdict, score};
 
 /// Long enough that nothing starts between two keystrokes.
-const PAUSE: Duration = Duration::from_millis(300);
+pub const PAUSE: Duration = Duration::from_millis(300);
 
 pub fn page(model: &Model, spec: &TextSpec) -> AnyView {
+    let (written, editor) = editor(model, spec);
+    let job = score(model, written, PAUSE / 2);
+    let (verdict, explained) = (model.clone(), model.clone());
+    view! {
+        <div class="explorer">
+            {editor}
+            <Verdict job model=verdict />
+            <ExplanationPanel model=explained case=written first="deeplift" pause=PAUSE />
+        </div>
+    }
+    .into_any()
+}
+
+/// The text as a case, and the card in which it is written.
+pub fn editor(model: &Model, spec: &TextSpec) -> (Memo<Question>, AnyView) {
     let address = Address::get();
     let samples = spec.samples.clone();
     let text = address.select(move |view| {
@@ -41,29 +57,23 @@ pub fn page(model: &Model, spec: &TextSpec) -> AnyView {
         }
     };
     let samples = spec.samples.iter().enumerate().map(sample).collect_view();
-    let job = score(model, written, PAUSE / 2);
-    let (verdict, explained) = (model.clone(), model.clone());
-    view! {
-        <div class="explorer">
-            <section class="card case padded" aria-label="Text">
-                <label class="stacked">
-                    <strong>"Text to explain"</strong>
-                    <textarea
-                        rows="6"
-                        spellcheck="false"
-                        prop:value=move || text.get()
-                        on:input=move |event| {
-                            address.adjust(|view| view.own.text = Some(event_target_value(&event)));
-                        }
-                    />
-                </label>
-                <p class="hint">"Edit it, and the explanation follows."</p>
-                <div class="chips" role="group" aria-label="Samples">{samples}</div>
-                <p class="notice">{model.info.manifest.summary.clone()}</p>
-            </section>
-            <Verdict job model=verdict />
-            <ExplanationPanel model=explained case=written first="deeplift" pause=PAUSE />
-        </div>
-    }
-    .into_any()
+    let card = view! {
+        <section class="card case padded" aria-label="Text">
+            <label class="stacked">
+                <strong>"Text to explain"</strong>
+                <textarea
+                    rows="6"
+                    spellcheck="false"
+                    prop:value=move || text.get()
+                    on:input=move |event| {
+                        address.adjust(|view| view.own.text = Some(event_target_value(&event)));
+                    }
+                />
+            </label>
+            <p class="hint">"Edit it, and the explanation follows."</p>
+            <div class="chips" role="group" aria-label="Samples">{samples}</div>
+            <p class="notice">{model.info.manifest.summary.clone()}</p>
+        </section>
+    };
+    (written, card.into_any())
 }

@@ -6,7 +6,8 @@ use leptos::prelude::*;
 use rushlight::schema::{Field, FieldKind, Value};
 
 use super::controls::{Opt, Select};
-use crate::address::Address;
+use crate::address::{Address, Own};
+use crate::browser::read_number;
 use crate::screen::Screen;
 
 /// The user's changes as raw values, or what to say about the first that is not one.
@@ -23,39 +24,68 @@ pub fn changes(
 }
 
 /// Reads a value as the form writes it: with its unit, and with commas only between thousands.
-fn read(field: &Field, text: &str) -> Result<Value, &'static str> {
+fn read(field: &Field, text: &str) -> Result<Value, String> {
     if text.trim().is_empty() {
-        return field.missing.map(|_| Value::Missing).ok_or("this model needs a value here.");
+        return field
+            .missing
+            .map(|_| Value::Missing)
+            .ok_or("this model needs a value here.".into());
     }
     if let Some(level) = field.levels.iter().find(|level| level.matches(&text.into())) {
         return Ok(level.value.clone());
     }
     if field.kind == FieldKind::Category {
-        return Err("pick a value from the list.");
+        return Err("pick a value from the list.".into());
+    }
+    if let Some(code) = field.special.iter().find(|code| code.label == text.trim()) {
+        return Ok(code.value.into());
     }
     let (before, after) =
         field.unit.as_deref().and_then(|unit| unit.split_once("{}")).unwrap_or_default();
     let digits =
         text.trim().trim_start_matches(before.trim()).trim_end_matches(after.trim()).trim();
-    let whole_part = digits.split('.').next().unwrap_or_default();
-    let grouped = whole_part.split(',').skip(1).all(|group| group.len() == 3)
-        && !digits[whole_part.len()..].contains(',');
-    let number = Value::Text(digits.replace(',', "").replace('−', "-")).number();
-    number.filter(|_| grouped).map(Value::from).ok_or("enter a number, such as 1,250 or 0.5.")
+    let value = read_number(digits).ok_or("enter a number, such as 1,250 or 0.5.")?.into();
+    field.objection(&value).map_or(Ok(value), Err)
 }
 
-/// `original` holds the values of the sample row that the user's changes apply to.
+/// What a form's entries are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Edits {
+    WhatIf,
+    /// The applicant's own corrections, which need no sliders.
+    Corrections,
+}
+
+impl Edits {
+    fn of(self, own: &Own) -> &BTreeMap<String, String> {
+        if self == Self::WhatIf { &own.fields } else { &own.corrections }
+    }
+
+    fn of_mut(self, own: &mut Own) -> &mut BTreeMap<String, String> {
+        if self == Self::WhatIf { &mut own.fields } else { &mut own.corrections }
+    }
+}
+
+/// `original` holds the values that the user's changes apply to.
 #[component]
-pub fn ApplicantForm(fields: Vec<Field>, original: Memo<BTreeMap<String, Value>>) -> impl IntoView {
-    let row = move |field| field_row(StoredValue::new(field), original);
+pub fn ApplicantForm(
+    fields: Vec<Field>,
+    original: Memo<BTreeMap<String, Value>>,
+    edits: Edits,
+) -> impl IntoView {
+    let row = move |field| field_row(StoredValue::new(field), original, edits);
     view! { <div class="fields">{fields.into_iter().map(row).collect_view()}</div> }
 }
 
-fn field_row(stored: StoredValue<Field>, original: Memo<BTreeMap<String, Value>>) -> AnyView {
+fn field_row(
+    stored: StoredValue<Field>,
+    original: Memo<BTreeMap<String, Value>>,
+    edits: Edits,
+) -> AnyView {
     let (address, pointed) = (Address::get(), Screen::get().pointed);
     let field = stored.get_value();
     let name = move || stored.read_value().name.clone();
-    let entered = address.select(move |view| view.own.fields.get(&name()).cloned());
+    let entered = address.select(move |view| edits.of(&view.own).get(&name()).cloned());
     let was = Memo::new(move |_| original.read().get(&name()).cloned().unwrap_or_default());
     let value = Memo::new(move |_| match entered.get() {
         Some(text) => read(&stored.read_value(), &text),
@@ -64,8 +94,8 @@ fn field_row(stored: StoredValue<Field>, original: Memo<BTreeMap<String, Value>>
     let enter = move |text: String| {
         let unchanged = read(&stored.read_value(), &text) == Ok(was.get_untracked());
         address.adjust(|view| match unchanged {
-            true => _ = view.own.fields.remove(&name()),
-            false => _ = view.own.fields.insert(name(), text),
+            true => _ = edits.of_mut(&mut view.own).remove(&name()),
+            false => _ = edits.of_mut(&mut view.own).insert(name(), text),
         });
     };
     let written = move || match value.get() {
@@ -75,8 +105,7 @@ fn field_row(stored: StoredValue<Field>, original: Memo<BTreeMap<String, Value>>
     };
     let missing = move || value.get() == Ok(Value::Missing);
 
-    let all_named = field.range.is_some_and(|[low, high]| field.levels.len() as f64 > high - low);
-    let listed = field.kind == FieldKind::Category || (field.kind == FieldKind::Whole && all_named);
+    let listed = field.is_listed();
     let entry = if listed {
         let levels = field.levels.iter().map(|level| Opt::new(&level.value, &level.label));
         let levels: Vec<Opt> =
@@ -96,7 +125,8 @@ fn field_row(stored: StoredValue<Field>, original: Memo<BTreeMap<String, Value>>
         }
         .into_any()
     };
-    let slider = field.range.filter(|_| field.kind != FieldKind::Category).map(|[low, high]| {
+    let slides = field.kind != FieldKind::Category && edits == Edits::WhatIf;
+    let slider = field.range.filter(|_| slides).map(|[low, high]| {
         let round = 10f64.powi(((high - low) / 60.0).log10().floor() as i32);
         let step = if field.kind == FieldKind::Whole { round.max(1.0) } else { round };
         let decimals = (-step.log10()).round().max(0.0) as usize;

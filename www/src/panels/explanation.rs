@@ -10,13 +10,13 @@ use super::methods::MethodPicker;
 use super::result::ResultPanel;
 use super::settings::Settings;
 use crate::address::Address;
-use crate::engine::{Ask, Model};
+use crate::engine::Model;
 use crate::job::{Job, Question};
 use crate::tuning::Tuning;
 
 /// A question that names a case and nothing else.
-pub fn case(input: Input) -> Ask {
-    Request { input, ..Request::default() }.into()
+pub fn case(input: Input) -> Request {
+    Request { input, ..Request::default() }
 }
 
 #[component]
@@ -40,10 +40,11 @@ pub fn ExplanationPanel(
         address.select(move |view| view.method.clone().or(opening.clone()).unwrap_or_default());
     let versus = address.select(|view| view.versus.clone().unwrap_or_default());
     let comparing = Memo::new(move |_| !versus.read().is_empty());
+    let output = StoredValue::new(model.info.manifest.output.clone());
     let choose = move |method: MethodInfo, second: bool| {
         let (before, other) = (wanted.get_untracked(), versus.get_untracked());
         address.go(|view| {
-            Tuning::new(&method).inherit(view, &before);
+            Tuning::new(&method, &output.read_value()).inherit(view, &before);
             view.set
                 .retain(|id, _| *id == method.id || id == if second { &before } else { &other });
             *(if second { &mut view.versus } else { &mut view.method }) = Some(method.id.clone());
@@ -99,7 +100,7 @@ fn card(
     let (address, info) = (Address::get(), model.info.clone());
     let tuning = Memo::new(move |_| {
         let method = info.methods.iter().find(|method| method.id == *wanted.read());
-        Tuning::new(method.unwrap_or(&info.methods[0]))
+        Tuning::new(method.unwrap_or(&info.methods[0]), &info.manifest.output)
     });
     let job = Job::new(model, pause, move || {
         let tuning = tuning.read();
@@ -115,7 +116,8 @@ fn card(
         Some(case.get()?.and_then(|ask| {
             let target = address.with(|view| view.target.map(|index| Value::from(index as f64)));
             let request = address.with(|view| tuning.request(view))?;
-            Ok(Ask { request: Request { input: ask.request.input, target, ..request }, ..ask })
+            let Request { input, background_rows, .. } = ask;
+            Ok(Request { input, background_rows, target, ..request })
         }))
     });
     let methods = model.info.methods.clone();

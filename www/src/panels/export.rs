@@ -40,7 +40,7 @@ pub fn Export(job: Job, chart: Signal<Chart>, look: Signal<Look>) -> impl IntoVi
     let failure = RwSignal::new(None::<Failure>);
     let save = move |format: &str| {
         let Some(record) = job.fresh() else { return };
-        let method = record.request.method.as_deref().unwrap_or("score");
+        let method = record.request.method.as_deref().unwrap_or("reasons");
         let name = format!("rushlight-{}-{method}.{format}", record.provenance.model);
         let content = content(format, &record, chart.get(), look.get());
         failure.set(content.and_then(|content| Ok(save_file(&name, &content)?)).err());

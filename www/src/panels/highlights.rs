@@ -3,7 +3,7 @@
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use rushlight::plot::{Look, Run, runs};
-use rushlight::schema::{Outcome, format_number};
+use rushlight::schema::format_number;
 
 use super::controls::move_cursor;
 use crate::job::Job;
@@ -13,7 +13,7 @@ pub fn Highlights(job: Job, look: Signal<Look>) -> impl IntoView {
     move || {
         // The text is the record's own, so a highlight never lands on words typed since.
         let record = job.record()?;
-        let Outcome::Explanation(explanation) = &record.result else { return None };
+        let explanation = record.result.explanation()?;
         let runs = runs(record.request.input.text.as_ref()?, explanation);
         let (theme, signed) = (look.get().theme, explanation.signed);
         let marked = runs.iter().filter(|run| run.strength.is_some());

@@ -11,6 +11,7 @@ pub mod model;
 pub mod numbers;
 pub mod paint;
 pub mod result;
+pub mod sample;
 pub mod settings;
 pub mod status;
 pub mod verdict;

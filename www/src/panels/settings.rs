@@ -5,7 +5,7 @@ use rushlight::schema::{Setting, SettingKind, Value};
 
 use super::controls::{Opt, Select};
 use crate::address::Address;
-use crate::tuning::{Tuning, is_prominent};
+use crate::tuning::{Tuning, is_prominent, read};
 
 /// The prominent settings, or all the others with their help.
 #[component]
@@ -26,18 +26,34 @@ pub fn Settings(tuning: Memo<Tuning>, prominent: bool) -> impl IntoView {
 
 fn control(tuning: StoredValue<Tuning>, stored: StoredValue<Setting>, with_help: bool) -> AnyView {
     let address = Address::get();
-    let Setting { label, help, kind, default, .. } = stored.get_value();
     let value =
         address.select(move |view| tuning.read_value().value(view, &stored.read_value().key));
     let enter = move |text: String| {
         address.go(|view| tuning.read_value().enter(view, &stored.read_value(), text));
     };
+    entry(stored.get_value(), value, Callback::new(enter), with_help)
+}
+
+/// The control that suits a setting, with any mistake in its `value` flagged beneath it.
+pub fn entry(
+    setting: Setting,
+    value: Memo<String>,
+    on_enter: Callback<String>,
+    with_help: bool,
+) -> AnyView {
+    let Setting { label, help, kind, default, .. } = setting.clone();
+    let enter = move |text| on_enter.run(text);
+    let mistake = Memo::new(move |_| {
+        read(&setting, &value.read()).err().filter(|_| !value.read().is_empty())
+    });
+    let placeholder = (kind != SettingKind::Text && !help.is_empty()).then_some("Automatic");
     let entry = |mode: &'static str| {
         view! {
             <input
                 type="text"
                 inputmode=mode
-                placeholder="Automatic"
+                placeholder=placeholder
+                aria-invalid=move || mistake.read().is_some().to_string()
                 autocomplete="off"
                 prop:value=move || value.get()
                 on:change=move |event| {
@@ -66,7 +82,7 @@ fn control(tuning: StoredValue<Tuning>, stored: StoredValue<Setting>, with_help:
         .into_any(),
         SettingKind::Whole { .. } => entry("numeric"),
         SettingKind::Number { .. } => entry("decimal"),
-        SettingKind::List => entry("text"),
+        SettingKind::List | SettingKind::Text => entry("text"),
     };
     view! {
         <div class="setting">
@@ -75,6 +91,7 @@ fn control(tuning: StoredValue<Tuning>, stored: StoredValue<Setting>, with_help:
                 {input}
             </label>
             {with_help.then(|| view! { <small>{help.clone()}</small> })}
+            {move || mistake.get().map(|why| view! { <p class="mistake">{why}</p> })}
         </div>
     }
     .into_any()

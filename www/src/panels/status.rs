@@ -24,7 +24,9 @@ pub fn Obstacle(job: Job) -> impl IntoView {
             let message = failure.message;
             match failure.code.as_str() {
                 // Asking again would get the same answer.
-                "invalid-input" | "unsupported" | "too-large" => view! { <Problem message /> },
+                "invalid-input" | "unsupported" | "too-large" | "failed-check" => {
+                    view! { <Problem message /> }
+                }
                 "crashed" => {
                     view! { <Problem message retry=Callback::new(move |()| store.load()) /> }
                 }

@@ -3,21 +3,21 @@
 use std::time::Duration;
 
 use leptos::prelude::*;
-use rushlight::plot::{percent, quoted};
+use rushlight::plot::{level, percent, quoted};
 use rushlight::schema::{
-    ClassProbability, Command, Outcome, OutputSpec, Request, Scale, Scores, Value,
+    ClassProbability, Command, Outcome, OutputSpec, Request, Scale, Scores, Value, format_number,
 };
 
 use super::status::Obstacle;
 use crate::address::Address;
-use crate::engine::{Ask, Model};
+use crate::engine::Model;
 use crate::job::{Job, Phase, Question};
 
-/// Asks for the probability of the adverse class, or of `target` where the model names none.
-pub fn chance_of(output: &OutputSpec, target: Option<usize>, ask: Ask) -> Ask {
+/// Asks for the points, or the probability of the adverse class, or else that of `target`.
+pub fn chance_of(output: &OutputSpec, target: Option<usize>, ask: Request) -> Request {
     let target = target.map(|index| Value::from(index as f64)).filter(|_| output.adverse.is_none());
-    let (command, scale) = (Command::Score, Some(Scale::Probability));
-    Request { command, scale, target, ..ask.request }.into()
+    let (command, scale) = (Command::Score, Some(output.cutoff_scale()));
+    Request { command, scale, target, ..ask }
 }
 
 /// Scores the case apart from its explanation, so that the score moves at once.
@@ -36,37 +36,44 @@ pub fn scores(record: &rushlight::schema::Record) -> Option<&Scores> {
 }
 
 #[component]
-pub fn Verdict(job: Job, model: Model) -> impl IntoView {
+pub fn Verdict(
+    job: Job,
+    model: Model,
+    /// In place of the model's own.
+    #[prop(optional)]
+    cutoff: Option<Signal<Option<f64>>>,
+) -> impl IntoView {
     let address = Address::get();
     let output = StoredValue::new(model.info.manifest.output.clone());
-    let cutoff = output.read_value().cutoff;
+    let cutoff = cutoff.unwrap_or(Signal::stored(output.read_value().cutoff));
+    let is_chance = output.read_value().cutoff_scale() == Scale::Probability;
     let scored = Memo::new(move |_| scores(&*job.record()?).cloned());
     let chance = Memo::new(move |_| scored.read().as_ref()?.scores.first().copied());
-    // Enough digits that a chance near the cut-off does not read as the cut-off itself.
-    let written = move || {
-        let Some(chance) = chance.get() else { return "–".into() };
-        let distinct = |&digits: &usize| {
-            cutoff.is_none_or(|it| percent(it, digits) != percent(chance, digits))
-        };
-        percent(chance, (2..6).find(distinct).unwrap_or(2))
+    let written = move || match chance.get() {
+        Some(chance) => level(is_chance.then_some(chance), Some(chance), cutoff.get()),
+        None => "–".into(),
     };
     let subject = move || match &*scored.read() {
-        Some(scores) => format!("chance of {}", quoted(&scores.target)),
+        Some(scores) if is_chance => format!("chance of {}", quoted(&scores.target)),
+        Some(scores) => scores.target.clone(),
         None => "No score yet".into(),
     };
-    let declined = Memo::new(move |_| Some(chance.get()? >= cutoff?));
+    let declined = Memo::new(move |_| {
+        output.read_value().adverse.as_ref()?;
+        Some(output.read_value().declines(chance.get()?, cutoff.get()?))
+    });
     let decision = move || {
-        let (declined, cutoff) = (declined.get()?, percent(cutoff?, 3));
+        let (declined, cutoff) = (declined.get()?, cutoff.get()?);
         Some(view! {
             <p class="decision" class:declined=declined>
                 <strong>{if declined { "Declined" } else { "Approved" }}</strong>
-                " at a cut-off of " {cutoff}
+                " at a cut-off of " {if is_chance { percent(cutoff, 6) } else { format_number(cutoff, 6) }}
             </p>
         })
     };
     // Where risks are small, the gauge ends early enough to show them.
-    let span = cutoff.map_or(1.0, |cutoff| (cutoff * 5.0).min(1.0));
-    let along = move |chance: f64| format!("{}%", (chance / span).min(1.0) * 100.0);
+    let span = move || cutoff.get().map_or(1.0, |cutoff| (cutoff * 5.0).min(1.0));
+    let along = move |chance: f64| format!("{}%", (chance / span()).min(1.0) * 100.0);
     let rival = move |ClassProbability { name, probability }| {
         let index = output.read_value().classes.iter().position(|class| *class == name);
         let chosen = scored.read().as_ref().is_some_and(|scores| scores.target == name);
@@ -92,9 +99,9 @@ pub fn Verdict(job: Job, model: Model) -> impl IntoView {
             <div class:stale=job.stale>
                 <p class="chance" role="status"><strong>{written}</strong> " " {subject}</p>
                 {decision}
-                <div class="gauge" class:declined=move || declined.get() == Some(true)>
+                <div class="gauge" hidden=!is_chance class:declined=move || declined.get() == Some(true)>
                     <div style:width=move || along(chance.get().unwrap_or(0.0)) />
-                    {cutoff.map(|cutoff| view! { <span style:left=along(cutoff) /> })}
+                    {move || cutoff.get().map(|cutoff| view! { <span style:left=along(cutoff) /> })}
                 </div>
                 {rivals}
             </div>
