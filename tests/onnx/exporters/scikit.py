@@ -51,7 +51,15 @@ def export_pipelines() -> None:
     suite.scores("logit").write()
 
 
+def export_with_gaps() -> None:
+    trees = ensemble.HistGradientBoostingClassifier(max_iter=6, max_leaf_nodes=12)
+    suite = fitted("sklearn-gaps", trees, *numbers(holes=True), "holes")
+    add_exact_shap(suite, "tree-shap")
+    suite.scores("logit").write()
+
+
 def export() -> None:
+    export_with_gaps()
     export_pipelines()
     rows, defaulted = numbers()
     grades = defaulted + (rows[:, 3] > 1)
