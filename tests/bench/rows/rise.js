@@ -3,15 +3,14 @@
 // A record does not hold its masks, so the peer gets masks of its own, which cost it the same.
 // The two sides are compared on the whole image and on the first few of those.
 
-const [MASKS, COMPARED, SIZE, CELLS, CLASSES, TABBY] = [128, 8, 224, 7, 1000, 281];
+import { asking, CLASSES, photograph, pixelsOf, SIZE, TABBY, toInput } from "../photograph.js";
+
+const [MASKS, COMPARED, CELLS] = [128, 8, 7];
 
 export const model = "resnet18";
 export const target = 2.5;
 export const batchSizes = [1, 2, 4, 16];
 export const command = "explain";
-
-const photograph = async (folder) => (await fetch(`${folder}cat.png`)).blob();
-const asking = (image) => ({ input: { image }, target: TABBY, scale: "logit" });
 
 export const request = async (folder) => ({
   ...asking(await photograph(folder)),
@@ -21,11 +20,7 @@ export const request = async (folder) => ({
 
 /** The photograph with about half of its cells grey. Copy 0 is whole. */
 async function maskedCopy(folder, copy) {
-  const context = new OffscreenCanvas(SIZE, SIZE).getContext("2d");
-  const bitmap = await createImageBitmap(await photograph(folder), {
-    colorSpaceConversion: "none",
-  });
-  context.drawImage(bitmap, 0, 0);
+  const context = await pixelsOf(folder);
   context.fillStyle = "grey";
   const side = SIZE / CELLS;
   for (let cell = 0; cell < CELLS ** 2; cell++) {
@@ -47,18 +42,8 @@ export async function ourAnswers({ result, provenance }, model, folder) {
 }
 
 export async function peerInput(folder) {
-  const { mean, std } = (await (await fetch(`${folder}manifest.json`)).json()).input.image;
-  const area = SIZE * SIZE;
-  const data = new Float32Array(MASKS * 3 * area);
-  for (let copy = 0; copy < MASKS; copy++) {
-    const pixels = (await maskedCopy(folder, copy)).getImageData(0, 0, SIZE, SIZE).data;
-    for (let i = 0; i < 3 * area; i++) {
-      const channel = Math.floor(i / area);
-      const level = pixels[4 * (i % area) + channel] / 255;
-      data[copy * 3 * area + i] = (level - mean[channel]) / std[channel];
-    }
-  }
-  return { data, shape: [3, SIZE, SIZE] };
+  const copies = Array.from({ length: MASKS }, (_, copy) => maskedCopy(folder, copy));
+  return toInput(folder, await Promise.all(copies));
 }
 
 export const peerAnswers = (logits) =>

@@ -1,8 +1,6 @@
 // 256 distinct masked copies of a text of 24 tokens, on DistilBERT.
 
-// A sample text. Each word is one token, and [CLS] and [SEP] make 24.
-const WORDS = `i will use this loan to pay off my credit card debt and
-  then save for a better home near my work`.split(/\s+/);
+import { toInput, WORDS } from "../sentence.js";
 
 // Multiplying by an odd number scatters the bits and never gives the same mask twice.
 const copies = Array.from({ length: 256 }, (_, copy) =>
@@ -22,11 +20,6 @@ export const request = () => ({
 
 export const ourAnswers = ({ result }) => result.scores;
 
-export async function peerInput(folder) {
-  const vocabulary = (await (await fetch(`${folder}vocab.txt`)).text()).split("\n");
-  const tokens = copies.flatMap((words) => ["[CLS]", ...words, "[SEP]"]);
-  const data = BigInt64Array.from(tokens, (token) => BigInt(vocabulary.indexOf(token)));
-  return { data, shape: [WORDS.length + 2] };
-}
+export const peerInput = (folder) => toInput(folder, copies);
 
 export const peerAnswers = (logits) => copies.map((_, i) => logits[2 * i + 1] - logits[2 * i]);

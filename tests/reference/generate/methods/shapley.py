@@ -109,7 +109,11 @@ def own_tree(subject: Subject, request: Json) -> list[list[int]]:
         merges.append([number(nodes[child]) for child in node["children"]])
         return subject.part_count + len(merges) - 1
 
-    number(nodes[0])
+    root = number(nodes[0])
+    # A part that hiding cannot change is left out of the tree. Where it joins makes no difference.
+    for part in set(range(subject.part_count)) - {node["part"] for node in nodes}:
+        merges.append([root, part])
+        root = subject.part_count + len(merges) - 1
     return merges
 
 

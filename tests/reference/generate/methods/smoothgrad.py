@@ -31,14 +31,12 @@ class OfNoise(Attribution):
         if base == "input-x-gradient":
             return inputs_times_gradients(subject, points)
         if base in ("ig", "deeplift"):
-            references = [subject.baseline(self.settings, subject.path_baseline)]
+            references = subject.baseline(self.settings, subject.path_baseline)
         else:
-            references = subject.background.split(1)
+            references = subject.background[torch.randint(len(subject.background), (len(points),))]
         if base in ("deeplift", "deep-shap"):
-            values = [contributions(subject, points, other, "rescale") for other in references]
-        else:
-            values = [integrated(subject, points, other, STEPS) for other in references]
-        return torch.stack(values).mean(dim=0)
+            return contributions(subject, points, references, "rescale")
+        return integrated(subject, points, references, STEPS)
 
     # NoiseTunnel calls the function that Captum's logging decorator would wrap.
     attribute.__wrapped__ = attribute  # type: ignore[attr-defined]

@@ -1,0 +1,120 @@
+//! The same bits whatever the number of workers and the order of their replies.
+
+use rand::Rng;
+use rushlight::cli::{open_model, run};
+use rushlight::job::{Job, Parcel, Turn, stream};
+use rushlight::model::Model;
+use rushlight::request::{hand, lead};
+use rushlight::schema::{Record, Request, Tables};
+use serde_json::{Value, json};
+
+use crate::support::{ask, every_method};
+
+/// Shards go to hands at random, and their outputs come back in a random order. It also counts them.
+fn shuffled(model: &Model, request: &Request, workers: usize) -> (Vec<Record>, usize) {
+    let mut random = stream(workers as u32, 0);
+    let mut lead = lead(model, request.clone(), Default::default());
+    let (mut hands, mut shards, mut count): (Vec<Job>, Vec<Parcel>, _) =
+        (Vec::new(), Vec::new(), 0);
+    loop {
+        // Making partial results must not disturb the final one.
+        lead.ask_progress(random.random_bool(0.1));
+        match lead.advance() {
+            Turn::Done(records) => return (records.unwrap(), count),
+            Turn::Busy => continue,
+            Turn::Waiting => shards.extend(lead.take_parcels()),
+        }
+        hands.extend(
+            lead.take_plan()
+                .into_iter()
+                .flat_map(|plan| vec![plan; workers])
+                .map(|plan| hand(model, plan)),
+        );
+        let hand = &mut hands[random.random_range(0..workers)];
+        hand.deliver(shards.swap_remove(random.random_range(0..shards.len())));
+        while matches!(hand.advance(), Turn::Busy) {}
+        hand.take_parcels().into_iter().for_each(|output| lead.deliver(output));
+        count += 1;
+    }
+}
+
+/// Gives the number of requests that were really spread over workers.
+fn assert_same_bits(model: &Model, requests: Vec<Value>, threads: &[usize]) -> usize {
+    let check = |json: &Value| {
+        let request: Request = serde_json::from_value(json.clone()).unwrap();
+        let (expected, shards) = shuffled(model, &request, 5);
+        for &threads in threads {
+            let found = run(model, &request, &Tables::default(), threads).unwrap();
+            assert!(found == expected, "{json} differs on {threads} threads");
+        }
+        shards > 1
+    };
+    requests.iter().filter(|request| check(request)).count()
+}
+
+#[test]
+fn tables() {
+    let model = open_model("taiwan").unwrap();
+    let mut requests = every_method(&model, &json!({"row": 5}), 0);
+    for request in &mut requests {
+        // Left to stop by themselves, which is where the order of replies could matter most.
+        request["samples"] = Value::Null;
+        if request["method"] == "exact-shap" {
+            request["background_rows"] = json!([1]);
+        }
+    }
+    requests.extend([
+        json!({"command": "score", "first": 5000}),
+        json!({"method": "ig", "first": 9}),
+        json!({"command": "effect", "method": "ice", "features": ["LIMIT_BAL"], "samples": 700}),
+        json!({"command": "effect", "method": "ale", "features": ["LIMIT_BAL", "BILL_AMT1"]}),
+    ]);
+    assert!(assert_same_bits(&model, requests, &[1, 2, 5]) >= 9);
+}
+
+#[test]
+fn images() {
+    let model = open_model("collateral").unwrap();
+    assert!(assert_same_bits(&model, every_method(&model, &json!({"row": 1}), 120), &[1, 2]) >= 8);
+}
+
+#[test]
+fn texts() {
+    let model = open_model("sentiment").unwrap();
+    let requests = every_method(&model, &json!({"text": "never paid late"}), 2);
+    assert!(requests.len() >= 18);
+    assert_same_bits(&model, requests, &[2]);
+    let long = json!({"text": "I paid late, ".repeat(4)});
+    let spread = ["ig", "gradient-shap", "partition-shap"]
+        .map(|method| json!({"method": method, "input": long, "samples": 12}));
+    assert!(assert_same_bits(&model, spread.into(), &[2]) >= 2);
+}
+
+#[test]
+fn a_case_is_untouched_by_those_before_it() {
+    let model = open_model("taiwan").unwrap();
+    let explain = |row| {
+        ask(
+            &model,
+            json!({"method": "kernel-shap", "samples": 200, "input": {"row": row}}),
+            &Tables::default(),
+        )
+        .unwrap()
+    };
+    let [first, other, again] = [1, 2, 1].map(explain);
+    assert!(first == again && first.result != other.result);
+}
+
+#[test]
+fn the_request_in_a_record_gives_the_same_record() {
+    for (id, method) in [("mortgage", "lime"), ("collateral", "rise"), ("sentiment", "rollout")] {
+        let model = open_model(id).unwrap();
+        let request = every_method(&model, &json!({"row": 2}), 100)
+            .into_iter()
+            .find(|it| it["method"] == method);
+        let record = ask(&model, request.unwrap(), &Tables::default()).unwrap();
+        let stored: Record =
+            serde_json::from_str(&serde_json::to_string(&record).unwrap()).unwrap();
+        assert!(run(&model, &stored.request, &Tables::default(), 2).unwrap() == [record], "{id}");
+    }
+}
