@@ -68,7 +68,7 @@ impl Graph {
             let shape = node.op.shape(&shapes).ok_or_else(|| {
                 Error::model(format!("The layer {} cannot take {:?}.", node.name, shapes[0]))
             })?;
-            let value = node.op.forward(&inputs, &shape, readers[node.inputs[0]] == 1)?;
+            let value = node.op.forward(&inputs, &shape, readers[node.inputs[0]] == 1, keep)?;
             (tape.values[id], tape.shapes[id]) = (Some(value), shape);
             for &input in &node.inputs {
                 readers[input] -= 1;

@@ -4,24 +4,26 @@ use std::sync::OnceLock;
 
 use candle_core::Tensor;
 
+use super::Keep;
 use super::layer::Layer;
 use crate::Result;
 use crate::kernel::activation::Activation;
 use crate::kernel::attention::Heads;
 use crate::kernel::norm::{LayerNorm, softmax};
 use crate::kernel::window::{Slide, Window};
-use crate::kernel::{Packed, apply, apply_in_place, floats, tensor};
+use crate::kernel::{Packed, Winograd, apply, apply_in_place, floats, tensor};
 
 /// Weights and a bias, packed for the kernel.
 pub struct Linear {
     pub weights: Packed,
     pub bias: Vec<f32>,
     transposed: OnceLock<Packed>,
+    winograd: OnceLock<Option<Winograd>>,
 }
 
 impl Linear {
     pub fn new(weights: Packed, bias: Vec<f32>) -> Self {
-        Self { weights, bias, transposed: OnceLock::new() }
+        Self { weights, bias, transposed: OnceLock::new(), winograd: OnceLock::new() }
     }
 
     pub fn duplicate(&self) -> Self {
@@ -135,6 +137,7 @@ impl Op {
         inputs: &[&Tensor],
         shape: &[usize],
         spare: bool,
+        keep: Keep,
     ) -> Result<Tensor> {
         let input = inputs[0];
         let (dims, width) = (input.dims(), shape[shape.len() - 1]);
@@ -148,7 +151,14 @@ impl Op {
             Self::Input => unreachable!("the input is given, not computed"),
             Self::Dense(linear) => fresh(&|x| linear.weights.times(x, &linear.bias)),
             Self::Conv(linear, window) => {
-                fresh(&|x| slide(*window, dims).convolve(x, &linear.weights, &linear.bias))
+                let slide = slide(*window, dims);
+                // Its rounding would turn exact zeros and ties, which gradients hinge on, into noise.
+                let quicker = (keep == Keep::Nothing && !linear.bias.is_empty())
+                    .then(|| linear.winograd.get_or_init(|| slide.winograd(&linear.weights)));
+                fresh(&|x| match quicker {
+                    Some(Some(weights)) => slide.convolve_by(x, weights, &linear.bias),
+                    _ => slide.convolve(x, &linear.weights, &linear.bias),
+                })
             }
             Self::MaxPool(window) => fresh(&|x| slide(*window, dims).max_pool(x)),
             Self::GlobalAveragePool => fresh(&|x| {

@@ -13,7 +13,9 @@ mod product;
 mod sweep;
 mod tensor;
 pub mod window;
+mod winograd;
 
 pub use lanes::instruction_set;
 pub use product::{Packed, Rows};
 pub use tensor::{apply, apply_in_place, floats, tensor};
+pub use winograd::Winograd;

@@ -43,12 +43,18 @@ struct Slab {
 }
 
 impl Packed {
-    pub fn new(depth: usize, width: usize, at: impl Fn(usize, usize) -> f32) -> Self {
+    fn zeros(depth: usize, width: usize) -> Self {
         let panel = 2 * lanes();
         let floats = depth * width.next_multiple_of(panel);
-        let mut storage = vec![0.0; floats + CACHE_LINE_FLOATS];
+        let storage = vec![0.0; floats + CACHE_LINE_FLOATS];
         let offset = storage.as_ptr().align_offset(4 * CACHE_LINE_FLOATS) % CACHE_LINE_FLOATS;
-        let mut lines = storage[offset..].chunks_exact_mut(panel);
+        Self { storage, offset, panel, depth, width }
+    }
+
+    pub fn new(depth: usize, width: usize, at: impl Fn(usize, usize) -> f32) -> Self {
+        let mut packed = Self::zeros(depth, width);
+        let panel = packed.panel;
+        let mut lines = packed.storage[packed.offset..].chunks_exact_mut(panel);
         for first in (0..width).step_by(panel) {
             for (row, line) in lines.by_ref().take(depth).enumerate() {
                 for (slot, column) in line.iter_mut().zip(first..width) {
@@ -56,7 +62,20 @@ impl Packed {
                 }
             }
         }
-        Self { storage, offset, panel, depth, width }
+        packed
+    }
+
+    /// Cuts the depth into one equal piece for each of `shares`, and adds the pieces in those shares.
+    pub(super) fn blend(&self, shares: &[f32]) -> Self {
+        let mut blend = Self::zeros(self.depth / shares.len(), self.width);
+        let piece = blend.depth * self.panel;
+        let panels = self.storage[self.offset..].chunks_exact(self.depth * self.panel);
+        for (sums, panel) in blend.storage[blend.offset..].chunks_exact_mut(piece).zip(panels) {
+            for (terms, &share) in panel.chunks_exact(piece).zip(shares).filter(|it| *it.1 != 0.0) {
+                sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += share * term);
+            }
+        }
+        blend
     }
 
     fn at(&self, row: usize, column: usize) -> f32 {

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{Packed, Rows};
+use super::winograd::Images;
+use super::{Packed, Rows, Winograd};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Window {
@@ -93,6 +94,16 @@ impl Slide {
             run_stride: line,
         };
         weights.times_rows(&rows, bias)
+    }
+
+    /// The weights in a form that takes fewer multiplications here, if there is one.
+    pub fn winograd(&self, weights: &Packed) -> Option<Winograd> {
+        let Window { height: 3, width: 3, stride: 1, .. } = self.window else { return None };
+        Winograd::new(weights, self.height, self.width)
+    }
+
+    pub fn convolve_by(&self, values: &[f32], weights: &Winograd, bias: &[f32]) -> Vec<f32> {
+        weights.convolve(Images { values, shape: self.input, padding: self.window.padding }, bias)
     }
 
     /// The transpose of [`Self::convolve`], given the transposed weights.
