@@ -196,6 +196,10 @@ impl Tally for Samples<'_> {
 
 async fn explain(context: &Context<'_>) -> Result<Estimate> {
     let (network, around) = (&context.subject.network, &context.subject.neighbourhood()?);
+    if around.game.players.is_empty() {
+        let reference = Some(around.game.description());
+        return Ok(Estimate { reference, ..Estimate::of(around.game.by_part([], 0.0)) });
+    }
     let work = |samples: Range<usize>| async move {
         around
             .scores(&samples.map(|sample| neighbour(context, around, sample)).collect::<Vec<_>>())

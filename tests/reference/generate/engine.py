@@ -20,6 +20,10 @@ def call(*arguments: str) -> str:
     return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def spelt(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
 def result(model: str, request: Json, files: dict[str, str]) -> Json:
     flags = {
         key: request[key] for key in ("method", "target", "scale", "samples") if key in request
@@ -27,7 +31,9 @@ def result(model: str, request: Json, files: dict[str, str]) -> Json:
     flags |= request.get("input", {}) | files
     arguments = [f"--{key}={value}" for key, value in flags.items()]
     arguments += [f"--feature={name}" for name in request.get("features", [])]
-    arguments += [f"--set={key}={value}" for key, value in request.get("settings", {}).items()]
+    arguments += [
+        f"--set={key}={spelt(value)}" for key, value in request.get("settings", {}).items()
+    ]
     return json.loads(call(request["command"], model, "--json", *arguments))["result"]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..cases import Case, close, equal
+from ..cases import EXACT_TOLERANCE, Case, close, equal
 from ..subjects.text import Text
 from . import relevance
 from .gradients import leaf
@@ -56,17 +56,21 @@ def rollout(text: Text) -> Case:
     )
 
 
-def weighted_by_gradient(text: Text, method: str, maps: list[Tensor]) -> Case:
+def weighted_by_gradient(
+    text: Text, method: str, maps: list[Tensor], tolerance: float = EXACT_TOLERANCE
+) -> Case:
     pairs = zip(attention_gradients(text), maps, strict=True)
     layers = [identity(text) + (slope * own)[0].clamp(min=0).mean(dim=0) for slope, own in pairs]
     values = text.per_token(rolled_out(layers)[-1] - identity(text)[0])
-    return text.case(text.request(method, {}), "PyTorch, from the paper", text.close(values))
+    return text.case(
+        text.request(method, {}), "PyTorch, from the paper", text.close(values, tolerance)
+    )
 
 
 def gradient_rollout(text: Text) -> Case:
     return weighted_by_gradient(text, "gradient-rollout", attentions(text))
 
 
-def chefer(text: Text) -> Case:
+def chefer(text: Text, tolerance: float) -> Case:
     maps = relevance.of_attention(text.network, text.point, text.score.target)
-    return weighted_by_gradient(text, "chefer", maps)
+    return weighted_by_gradient(text, "chefer", maps, tolerance)

@@ -29,7 +29,7 @@ def gradient_cases(subject: Subject, dense: bool = True) -> list[Case]:
 def smoothing_cases(subject: Subject, *bases: str, samples: int = 256) -> list[Case]:
     return [
         smoothgrad.smoothgrad(subject, 2048),
-        smoothgrad.smoothgrad(subject, 2048, base="input-x-gradient", noise=0.3),
+        smoothgrad.smoothgrad(subject, max(2048, 4 * samples), base="input-x-gradient", noise=0.3),
         *[smoothgrad.smoothgrad(subject, samples, base=base) for base in bases],
     ]
 

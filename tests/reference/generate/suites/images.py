@@ -41,9 +41,9 @@ def pooled_cnn() -> list[Case]:
     image = open_image(FIXTURES / "pooled-cnn", CLOUDS)
     return [
         *fixture("pooled-cnn", dense=True),
-        *common.smoothing_cases(image, "deeplift"),
+        *common.smoothing_cases(image, "deeplift", samples=2048),
         *map_cases(image, "c2.relu", "c1", "c1.relu", "c1.pool", "c2"),
-        *shapley.estimates(in_grid(image, 4), kernel=1024, permutation=512),
+        *shapley.estimates(in_grid(image, 4), kernel=1024, permutation=4096),
         *common.lime_cases(in_grid(image, 3), 0.15),
     ]
 
@@ -53,7 +53,7 @@ def smooth_cnn() -> list[Case]:
     image = open_image(folder, CLOUDS)
     return [
         *fixture("smooth-cnn", dense=False),
-        *common.smoothing_cases(image, "ig", "deep-shap"),
+        *common.smoothing_cases(image, "ig", "deep-shap", samples=768),
         deeplift.near_baseline(open_image(folder, INPUTS / "faint.png"), baseline="mean"),
         *map_cases(image, "c3.sigmoid", "c1.tanh", "c2"),
     ]

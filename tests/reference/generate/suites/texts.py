@@ -3,11 +3,15 @@
 import torch
 
 from .. import engine
-from ..cases import Case, slow
+from ..cases import EXACT_TOLERANCE, Case, slow
 from ..folders import FIXTURES, from_root
 from ..methods import attention, deeplift, gradients, masking, scores, shapley
 from ..subjects.text import TextModel, from_hugging_face, from_manifest, open_text
 from . import common
+
+# Relevance divides by sums that nearly cancel. On DistilBERT, PyTorch's own f32 values are up to
+# 2e-3 of the largest away from its f64 ones.
+FULL_SIZE_RELEVANCE = 1e-2
 
 SENTENCE = "Late repayments once, but I never missed rent again."
 THREE_PHRASES = "I lost my job, the rent was late. Never again!"
@@ -39,7 +43,7 @@ REVIEWS = [
 ]
 
 
-def attention_cases(model: TextModel, sentence: str) -> list[Case]:
+def attention_cases(model: TextModel, sentence: str, relevance_tolerance: float) -> list[Case]:
     words, tokens = open_text(model, sentence), open_text(model, sentence, "token")
     return [
         attention.attention(words),
@@ -48,8 +52,8 @@ def attention_cases(model: TextModel, sentence: str) -> list[Case]:
         attention.rollout(tokens),
         attention.gradient_rollout(tokens),
         attention.gradient_rollout(words.asking(target=0, scale="probability")),
-        attention.chefer(tokens),
-        attention.chefer(words.asking(target=0)),
+        attention.chefer(tokens, relevance_tolerance),
+        attention.chefer(words.asking(target=0), relevance_tolerance),
     ]
 
 
@@ -69,7 +73,7 @@ def fixture(model: TextModel) -> list[Case]:
         shapley.partition_by_phrase(model, THREE_PHRASES),
         masking.occlusion_of_parts(words),
         masking.occlusion_of_parts(tokens, baseline="pad"),
-        *attention_cases(model, SENTENCE),
+        *attention_cases(model, SENTENCE, EXACT_TOLERANCE),
         attention.rollout(open_text(model, AWKWARD[2])),
         attention.rollout(open_text(model, AWKWARD[5], "token")),
     ]
@@ -101,7 +105,7 @@ def shipped(name: str) -> list[Case]:
         gradients.ig(words, 12),
         deeplift.deeplift(words),
         masking.occlusion_of_parts(words),
-        *attention_cases(model, REVIEWS[3]),
+        *attention_cases(model, REVIEWS[3], FULL_SIZE_RELEVANCE),
     ]
 
 
