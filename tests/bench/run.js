@@ -7,13 +7,13 @@ import { basename } from "node:path";
 import { parseArgs } from "node:util";
 
 import { start } from "../browser/harness.js";
-import { onnxFile, PEER_FOLDER } from "./peers/files.js";
+import { median } from "./median.js";
+import { installPeers, onnxFile, PEER_FOLDER } from "./peers/files.js";
 import { servePeer } from "./peers/server.js";
 
 const ROUNDS = 5;
 const SAME_ANSWER = 1e-4;
 
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const rounded = (value) => Number(value.toPrecision(3));
 
 /** Opens a page, has `script` prepare a row in it, and returns a way to call what it prepared. */
@@ -61,7 +61,15 @@ function largestGap(ours, theirs) {
 }
 
 async function measure(name, site, peerUrl) {
-  const { model, exporter, target, batchSizes } = await import(`./rows/${name}.js`);
+  const row = await import(`./rows/${name}.js`);
+  const { ours, peer, unit = "ms" } = await (row.measure?.(site) ?? race(name, row, site, peerUrl));
+  const ratio = rounded(peer / ours);
+  return { name, ours: rounded(ours), peer: rounded(peer), unit, ratio, target: row.target };
+}
+
+async function race(name, row, site, peerUrl) {
+  const { model, exporter, batchSizes, peer: script = "ort.js" } = row;
+  if (script === "tfjs.js") installPeers();
   const file = onnxFile(model, exporter);
   const ours = await openSide(site.browser, `${site.url}blank.html`, "./bench/ours.js", {
     name,
@@ -70,7 +78,7 @@ async function measure(name, site, peerUrl) {
   // These first runs also warm both sides.
   const { record, answers } = await ours.call("answers");
   const openPeer = (threads) =>
-    openSide(site.browser, `${peerUrl}peers/blank.html`, "./ort.js", {
+    openSide(site.browser, `${peerUrl}peers/blank.html`, `./${script}`, {
       name,
       file,
       threads,
@@ -91,9 +99,7 @@ async function measure(name, site, peerUrl) {
     peerTimes.push(await peer.call("time", batchSize));
   }
   await Promise.all([ours.close(), peer.close()]);
-  const [own, other] = [median(ourTimes), median(peerTimes)];
-  const ratio = rounded(other / own);
-  return { name, ours: rounded(own), peer: rounded(other), unit: "ms", ratio, target };
+  return { ours: median(ourTimes), peer: median(peerTimes) };
 }
 
 const known = readdirSync("tests/bench/rows").map((file) => basename(file, ".js"));

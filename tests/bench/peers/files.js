@@ -14,13 +14,22 @@ export const PEER_FOLDER = join(cache, "rushlight", "bench");
 // Standard output is kept for the results.
 const call = (program, ...args) => execFileSync(program, args, { stdio: ["ignore", 2, 2] });
 
-function python() {
+export function python() {
   if (process.env.RUSHLIGHT_PYTHON) return process.env.RUSHLIGHT_PYTHON;
   const environment = join(PEER_FOLDER, "python");
   const interpreter = join(environment, "bin", "python");
   if (!existsSync(interpreter)) call("python3", "-m", "venv", environment);
   call(interpreter, "-m", "pip", "install", "--quiet", "--requirement", REQUIREMENTS);
   return interpreter;
+}
+
+const TFJS = ["tfjs", "tfjs-backend-wasm"].map((name) => `@tensorflow/${name}`);
+
+/** TensorFlow.js is large and only a benchmark needs it, so it stays out of the project's packages. */
+export function installPeers() {
+  if (existsSync(join(PEER_FOLDER, "node_modules", TFJS[1]))) return;
+  const pinned = TFJS.map((name) => `${name}@4.22.0`);
+  call("npm", "install", "--ignore-scripts", "--no-audit", "--prefix", PEER_FOLDER, ...pinned);
 }
 
 /** The name of a built model's ONNX file. New weights or a new script give a new name. */

@@ -1,5 +1,7 @@
 // PDP and ICE over 4,000 rows and 50 points, on the 23-64-64-1 GELU network.
 
+import { applicants } from "../applicants.js";
+
 const [ROWS, POINTS, FEATURE] = [4000, 50, "BILL_AMT1"];
 
 export const model = "taiwan-all-fields";
@@ -17,19 +19,14 @@ export const request = () => ({
 export const ourAnswers = ({ result }) => [...result.values, ...result.curves.flat()];
 
 export async function peerInput(folder, { result }) {
-  const { fields, sample } = (await (await fetch(`${folder}manifest.json`)).json()).input.table;
-  const lines = (await (await fetch(folder + sample)).text()).trim().split("\n");
-  const [header, ...rows] = lines.map((line) => line.split(","));
+  const { rows, encode, width } = await applicants(folder, "sample");
   if (rows.length !== ROWS || result.grid.length !== POINTS) {
     throw new Error(`the work is ${rows.length} rows by ${result.grid.length} points`);
   }
-  const encode = (row, point) =>
-    fields.map(({ name, steps: [{ standardise }] }) => {
-      const value = name === FEATURE ? point : row[header.indexOf(name)];
-      return (value - standardise.mean) / standardise.sd;
-    });
-  const inputs = rows.flatMap((row) => result.grid.flatMap((point) => encode(row, point)));
-  return { data: Float32Array.from(inputs), shape: [fields.length] };
+  const inputs = rows.flatMap((row) =>
+    result.grid.flatMap((point) => encode(row, { [FEATURE]: point })),
+  );
+  return { data: Float32Array.from(inputs), shape: [width] };
 }
 
 export function peerAnswers(outputs, { result }) {
