@@ -169,7 +169,8 @@ impl Integral<'_> {
         let mut panels: Vec<Panel> = spans.iter().map(empty).collect();
         let mut points: Vec<_> =
             steps.iter().map(|step| PathPoint { alpha: step.0, score: 0.0, slope: 0.0 }).collect();
-        let shards = ranges(0..steps.len() * paths, self.context.subject.network.per_shard(2));
+        let network = &self.context.subject.network;
+        let shards = ranges(0..steps.len() * paths, network.per_shard(2).max(network.batch()));
         let shards = shards.map(|range| range.map(|at| (steps[at / paths], at % paths)).collect());
         let (mut done, new_steps) = (0, spans.len() * self.rule.len());
         let fold = |(sums, trace): Output| {

@@ -1,5 +1,6 @@
 //! The command `explain`. One case spreads its samples over the pool; many cases are its shards.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::cases::{Cases, outputs, read_case};
 use super::score::objective;
 use super::{Inputs, check_budget, provenance, record, unknown_method};
-use crate::job::{Estimate, Json, Pool, Run, choose_rows};
+use crate::job::{Estimate, Json, Pool, Run, choose_rows, ranges};
 use crate::method::{Context, METHODS, Method};
 use crate::model::Model;
 use crate::schema::{
@@ -19,6 +20,11 @@ use crate::{Error, Result};
 
 /// Rows drawn from the data where neither the request nor the model has a background.
 const BACKGROUND_ROWS: usize = 100;
+/// Many cases travel in groups, as long as that leaves enough shards to share out evenly.
+const CASES_PER_SHARD: usize = 8;
+const FEWEST_SHARDS: usize = 32;
+
+type Shard = Result<Json<Vec<Input>>>;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Plan {
@@ -65,9 +71,12 @@ pub async fn lead(
         records.push(explainer.explain(input, &outputs, run).await?);
     } else {
         super::Plan::Explain(plan.into()).share(run)?;
-        let inputs = (0..count).map(|index| cases.nth(&request.input, index).map(Json));
-        let add = |Json(record)| {
-            records.push(record);
+        let shard = |rows: Range<usize>| {
+            rows.map(|index| cases.nth(&request.input, index)).collect::<Result<_>>().map(Json)
+        };
+        let inputs = ranges(0..count, (count / FEWEST_SHARDS).clamp(1, CASES_PER_SHARD)).map(shard);
+        let add = |Json(explained): Json<Vec<Record>>| {
+            records.extend(explained);
             run.report(records.len(), count, || None);
         };
         explainer.pool(run).await?.map(inputs, add).await?;
@@ -119,11 +128,14 @@ impl<'a> Explainer<'a> {
         Ok(Self { model, method, request, options, background, provenance })
     }
 
-    async fn pool(&'a self, run: &'a Run) -> Result<Pool<'a, Result<Json<Input>>, Json<Record>>> {
-        run.pool(move |input: Result<Json<Input>>| async move {
-            let Json(input) = input?;
-            let outputs = outputs(self.model, &read_case(self.model, &input, None)?).await?;
-            self.explain(input, &outputs, &Run::alone()).await.map(Json)
+    async fn pool(&'a self, run: &'a Run) -> Result<Pool<'a, Shard, Json<Vec<Record>>>> {
+        run.pool(move |inputs: Shard| async move {
+            let mut records = Vec::new();
+            for input in inputs?.0 {
+                let outputs = outputs(self.model, &read_case(self.model, &input, None)?).await?;
+                records.push(self.explain(input, &outputs, &Run::alone()).await?);
+            }
+            Ok(Json(records))
         })
         .await
     }

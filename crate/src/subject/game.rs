@@ -79,13 +79,17 @@ impl<'a> Game<'a> {
     pub fn write(&self, pick: impl Fn(usize) -> Option<usize>, out: &mut Vec<f32>) {
         let (own, cell) = (self.subject.point(), self.subject.cell());
         let references = self.references.as_ref().map_or(&[][..], |references| &references.points);
+        if cell == 1 {
+            let cells = self.player_of_cell.iter().zip(own).enumerate();
+            return out.extend(cells.map(|(index, (player, &own))| {
+                player.and_then(&pick).map_or(own, |at| references[at][index])
+            }));
+        }
         for (index, player) in self.player_of_cell.iter().enumerate() {
             let source =
                 player.and_then(&pick).map_or(Some(own), |at| references.get(at).map(|r| &r[..]));
-            match source {
-                Some(source) if cell == 1 => out.push(source[index]),
-                Some(source) => out.extend_from_slice(&source[index * cell..][..cell]),
-                None => {}
+            if let Some(source) = source {
+                out.extend_from_slice(&source[index * cell..][..cell]);
             }
         }
     }
