@@ -74,6 +74,7 @@ fn an_unreadable_image_gets_a_remedy() {
     let model = open_model("collateral").unwrap();
     let whole = saved(ramp(), ImageFormat::Png).0;
     let mut huge = saved(ramp(), ImageFormat::Jpeg).0;
+    let cut = huge[..huge.len() - 40].to_vec();
     let frame = huge.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
     huge[frame + 5..frame + 9].copy_from_slice(&[0x30, 0, 0x30, 0]);
     for (file, words) in [
@@ -81,6 +82,7 @@ fn an_unreadable_image_gets_a_remedy() {
         (b"name,age".into(), "not a PNG, JPEG or WebP"),
         (Vec::new(), "not a PNG, JPEG or WebP"),
         (whole[..whole.len() / 2].into(), "cut short"),
+        (cut, "cut short"),
         (huge, "120 megapixels"),
     ] {
         assert_refused(

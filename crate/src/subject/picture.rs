@@ -33,9 +33,22 @@ fn unreadable(error: impl Into<ImageError>) -> Error {
     }
 }
 
+/// The decoder paints whatever a JPEG lacks grey, and says nothing.
+fn is_cut_jpeg(file: &[u8]) -> bool {
+    let Some(mut rest) = file.strip_prefix(b"\xff\xd8") else { return false };
+    // Segments before the scan are skipped whole, since a thumbnail has an end marker of its own.
+    while let &[0xff, 0xc0..=0xcf | 0xdb..=0xfe, high, low, ..] = rest {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).any(|marker| marker == b"\xff\xd9")
+}
+
 fn upright(file: &[u8]) -> Result<DynamicImage> {
     if file.get(4..8) == Some(b"ftyp") {
         return Err(Error::input("This is a HEIC or AVIF file. Save it as JPEG and try again."));
+    }
+    if is_cut_jpeg(file) {
+        return Err(Error::input("The JPEG file is cut short. Copy or save it again."));
     }
     let mut reader =
         ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(unreadable)?;
