@@ -32,13 +32,16 @@ for (const { model } of suites.filter(({ model }) => !isShipped(model))) {
   execFileSync("target/release/rushlight", ["fetch", model, "--out", folder]);
 }
 
-let site;
-before(async () => (site = await start({ "folders/": FOLDERS })));
+// One page serves every model, so each build of the engine is compiled once.
+let site, page;
+before(async () => {
+  site = await start({ "folders/": FOLDERS });
+  page = await site.newPage();
+  await page.goto(`${site.url}blank.html`);
+});
 after(() => site.close());
 
 async function open(model, relaxedSimd) {
-  const page = await site.newPage();
-  await page.goto(`${site.url}blank.html`);
   await page.evaluate(
     async ([source, relaxedSimd]) => {
       const { load } = await import("./package/index.js");
@@ -46,10 +49,9 @@ async function open(model, relaxedSimd) {
     },
     [`${isShipped(model) ? "models" : "folders"}/${basename(model)}/`, relaxedSimd],
   );
-  return page;
 }
 
-async function resultOf(page, { request, files = {} }, input = request.input) {
+async function resultOf({ request, files = {} }, input = request.input) {
   const read = (role, encoding) => files[role] && readFileSync(files[role], encoding);
   const filled = {
     ...request,
@@ -67,14 +69,13 @@ async function resultOf(page, { request, files = {} }, input = request.input) {
 for (const { model, cases } of suites) {
   for (const relaxedSimd of [true, false]) {
     describe(`${model}, ${relaxedSimd ? "with" : "without"} relaxed SIMD`, () => {
-      let page;
-      before(async () => (page = await open(model, relaxedSimd)));
-      after(() => page.close());
+      before(() => open(model, relaxedSimd));
+      after(() => page.evaluate(() => globalThis.model.dispose()));
 
       for (const entry of cases) {
         test(`${entry.name} matches ${entry.source}`, async () => {
           const inputs = entry.inputs ?? [entry.request.input];
-          const records = await Promise.all(inputs.map((input) => resultOf(page, entry, input)));
+          const records = await Promise.all(inputs.map((input) => resultOf(entry, input)));
           assert.equal(records[0].provenance.build.includes("relaxed"), relaxedSimd);
           const results = records.map(({ result }) => result);
           for (const check of entry.checks) verify(check, entry.inputs ? results : results[0]);
