@@ -49,10 +49,11 @@ build_models() {
 build_page() {
   step "Building the page"
   cargo fetch --locked
-  trunk build --release --offline --log warn --dist "$PWD/target/page"
+  # Trunk empties its folder, so that must not be target/page, where Cargo builds the macros.
+  trunk build --release --offline --log warn --dist "$PWD/target/site"
   mkdir -p dist
   find dist -maxdepth 1 -type f -delete
-  cp -R target/page/. dist/
+  cp -R target/site/. dist/
 }
 
 # Its arguments are models to add to the site.

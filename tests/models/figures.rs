@@ -32,6 +32,7 @@ fn confirmed_table(id: &str) -> HeldOut {
 fn the_table_models_reach_their_stated_figures() {
     assert!(confirmed_table("taiwan").auc.unwrap() >= 0.77);
     assert!((confirmed_table("taiwan-all-fields").accuracy.unwrap() - 0.81).abs() < 0.01);
+    assert!(confirmed_table("german").auc.unwrap() >= 0.7);
     assert!(confirmed_table("mortgage").auc.unwrap() >= 0.8);
 }
 

@@ -19,6 +19,7 @@ fn jobs(keys: Value) -> Value {
 #[test]
 fn each_step_gives_the_network_what_its_formula_says() {
     let bins = |keys: Value| json!({"steps": [{"bins": keys}]});
+    let cafe = json!({"kind": "category", "levels": [{"value": "café owner", "label": "Owner"}]});
     let woe = json!({
         "steps": [{"bins": {"edges": [10], "values": [0.4, -0.3]}}],
         "special": [{"value": -9, "label": "No record", "input": 0.9}],
@@ -50,6 +51,7 @@ fn each_step_gives_the_network_what_its_formula_says() {
         (json!({"special": [{"value": -7, "label": "None"}]}), &[1.0], "2,-7", &[2.0, -7.0]),
         (json!({}), &[1.0], "True,FALSE", &[1.0, 0.0]),
         (jobs(json!({"codes": [0.2, 0.5, -1]})), &[1.0], "other,Mgr", &[-1.0, 0.2]),
+        (cafe, &[1.0], "Cafe\u{301}\u{a0}owner", &[1.0]),
         (jobs(json!({"drop_last": true})), &[2.0, 3.0], "Office,Other", &[3.0, 0.0]),
     ] {
         assert_close(&scores_of(keys, weights, cells).unwrap(), expected);

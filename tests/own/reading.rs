@@ -19,6 +19,8 @@ pub fn saved_forms() -> Vec<(&'static str, Vec<u8>)> {
         ("decimal commas", CLEAN.replace(',', ";").replace('.', ",").replace("25000", "25.000")),
         ("thousands", CLEAN.replace("25000", "\"25,000\"").replace("1200.5", "\"$1,200.50\"")),
         ("brackets", CLEAN.replace("-30", "(30)")),
+        ("minus last", CLEAN.replace("-30", "30-")),
+        ("wide letters", CLEAN.replace("25000,clerk", "25000,ｃｌｅｒｋ")),
         ("byte-order mark", format!("\u{feff}{CLEAN}")),
         ("Windows lines", CLEAN.replace('\n', "\r\n")),
         ("old Mac lines", CLEAN.replace('\n', "\r")),

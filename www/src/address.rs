@@ -26,11 +26,19 @@ pub enum Page {
     Effects,
     Applicant,
     Narrative,
+    Yours,
 }
 
 impl Page {
-    pub const ALL: [Self; 6] =
-        [Self::Table, Self::Image, Self::Text, Self::Effects, Self::Applicant, Self::Narrative];
+    pub const ALL: [Self; 7] = [
+        Self::Table,
+        Self::Image,
+        Self::Text,
+        Self::Effects,
+        Self::Applicant,
+        Self::Narrative,
+        Self::Yours,
+    ];
 
     /// Its entry in the site's navigation, and its tab where that entry has several.
     pub fn names(self) -> (&'static str, Option<&'static str>) {
@@ -41,13 +49,14 @@ impl Page {
             Self::Effects => ("Effects", None),
             Self::Applicant => ("Applicant", Some("Table")),
             Self::Narrative => ("Applicant", Some("Narrative")),
+            Self::Yours => ("Your model", None),
         }
     }
 
     /// The kind of model that it works on.
     pub fn kind(self) -> InputKind {
         match self {
-            Self::Table | Self::Effects | Self::Applicant => InputKind::Table,
+            Self::Table | Self::Effects | Self::Applicant | Self::Yours => InputKind::Table,
             Self::Image => InputKind::Image,
             Self::Text | Self::Narrative => InputKind::Text,
         }
@@ -57,6 +66,7 @@ impl Page {
         let (section, tab) = self.names();
         format!("#/{section}{}", tab.map(|tab| format!("/{tab}")).unwrap_or_default())
             .to_lowercase()
+            .replace(' ', "-")
     }
 }
 
@@ -209,12 +219,13 @@ impl Address {
     /// Goes to a page as it was left. Pages for one kind of model share the choice of model,
     /// and the case on show goes along to the next page that shows one.
     pub fn open(self, page: Page) {
+        let shows_a_case = |page: &Page| !matches!(page, Page::Effects | Page::Yours);
         self.go(|view| {
             let mut next = self.left.read_value().get(&page).cloned().unwrap_or_default();
             if view.page.kind() == page.kind() && view.model != next.model {
                 next = View { model: view.model.clone(), ..View::default() };
             }
-            if view.page.kind() == page.kind() && ![view.page, page].contains(&Page::Effects) {
+            if view.page.kind() == page.kind() && [view.page, page].iter().all(shows_a_case) {
                 if view.row != next.row {
                     next.own.forget_applicant();
                 }

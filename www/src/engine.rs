@@ -71,7 +71,7 @@ impl From<rushlight::Error> for Failure {
 pub struct Model {
     handle: SendWrapper<Handle>,
     pub info: Arc<ModelInfo>,
-    /// The path of its folder, ending in a slash.
+    /// The path of its folder, ending in a slash. The user's own model has none.
     pub folder: String,
 }
 
@@ -82,6 +82,10 @@ impl Model {
         on_progress: impl FnMut(Progress) + 'static,
     ) -> Result<Self, Failure> {
         let loaded = settle(signal, on_progress, |options| load_model(&folder, options)).await?;
+        Self::new(loaded, folder)
+    }
+
+    pub fn new(loaded: JsValue, folder: String) -> Result<Self, Failure> {
         let handle: Handle = loaded.unchecked_into();
         let info = Arc::new(read(handle.info())?);
         Ok(Self { handle: SendWrapper::new(handle), info, folder })
@@ -124,7 +128,7 @@ impl Progress {
     }
 }
 
-async fn settle(
+pub async fn settle(
     signal: &AbortSignal,
     on_progress: impl FnMut(Progress) + 'static,
     start: impl FnOnce(&Object) -> Promise,
@@ -141,7 +145,7 @@ pub fn to_json(value: &impl Serialize) -> Result<JsValue, JsValue> {
     Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
 }
 
-fn read<T: DeserializeOwned>(value: JsValue) -> Result<T, JsValue> {
+pub fn read<T: DeserializeOwned>(value: JsValue) -> Result<T, JsValue> {
     Ok(serde_wasm_bindgen::from_value(value)?)
 }
 

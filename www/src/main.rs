@@ -7,6 +7,7 @@ mod address;
 mod browser;
 mod engine;
 mod job;
+mod own;
 mod pages;
 mod panels;
 mod screen;

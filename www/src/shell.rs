@@ -6,11 +6,11 @@ use leptos::task::spawn_local;
 use wasm_bindgen_futures::JsFuture;
 
 use crate::address::{Address, Own, Page, View};
-use crate::pages;
 use crate::panels::controls::{Menu, Opt, Select};
 use crate::panels::model::{About, Waiting, megabytes};
 use crate::screen::Screen;
 use crate::store::{Entry, Stage, Store};
+use crate::{own, pages};
 
 #[component]
 pub fn Shell() -> impl IntoView {
@@ -50,6 +50,7 @@ pub fn Shell() -> impl IntoView {
         }
         stage => view! { <Waiting stage /> }.into_any(),
     };
+    let is_yours = address.select(|view| view.page == Page::Yours);
     let complaint = move || {
         address.complaint.get().map(|complaint| {
             view! { <p class="notice" role="alert">{complaint} " This is the opening view."</p> }
@@ -74,9 +75,11 @@ pub fn Shell() -> impl IntoView {
         </header>
         <main class="page">
             <h1 class="unseen">{title}</h1>
-            <div class="toolbar">{tabs} <ModelPicker /> <CopyLink /></div>
-            {complaint}
-            {content}
+            <Show when=move || !is_yours.get() fallback=|| untrack(own::page)>
+                <div class="toolbar">{tabs} <ModelPicker /> <CopyLink /></div>
+                {complaint}
+                {content}
+            </Show>
         </main>
     }
 }

@@ -3,17 +3,18 @@
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use rushlight::schema::InputKind;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::address::Address;
+use crate::address::{Address, Page};
 use crate::browser::{fetch_json, remember, remembered};
-use crate::engine::{Guard, Model};
+use crate::engine::{Guard, Model, Progress};
+use crate::own::{self, Work};
 
 /// From this many bytes, the first download waits for a click.
 const LARGE: u64 = 10_000_000;
 
 /// A line of models/index.json.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub id: String,
     pub title: String,
@@ -53,7 +54,10 @@ pub enum Stage {
 
 #[derive(Clone, Copy)]
 pub struct Store {
-    pub entries: RwSignal<Vec<Entry>>,
+    /// The site's models, and then the user's own.
+    pub entries: Memo<Vec<Entry>>,
+    listed: RwSignal<Vec<Entry>>,
+    work: Work,
     pub chosen: Memo<Option<Entry>>,
     /// The stage, and the choice that it belongs to.
     stage: RwSignal<(Option<Entry>, Stage)>,
@@ -64,14 +68,18 @@ pub struct Store {
 
 impl Store {
     pub fn provide(address: Address) -> Self {
-        let entries = RwSignal::new(Vec::<Entry>::new());
+        let (listed, work) = (RwSignal::new(Vec::<Entry>::new()), Work::provide());
+        let entries = Memo::new(move |_| {
+            let own = work.entry().filter(|_| !listed.read().is_empty());
+            listed.get().into_iter().chain(own).collect::<Vec<_>>()
+        });
         let chosen = address.select(move |view| {
             let wanted = |entry: &&Entry| view.model.as_ref().is_none_or(|id| *id == entry.id);
-            let fits = |entry: &&Entry| entry.kind == view.page.kind();
+            let fits = |entry: &&Entry| entry.kind == view.page.kind() && view.page != Page::Yours;
             entries.read().iter().filter(fits).find(wanted).cloned()
         });
         let (stage, downloaded, download) = Default::default();
-        let store = Self { entries, chosen, stage, downloaded, download };
+        let store = Self { entries, listed, work, chosen, stage, downloaded, download };
         store.list();
         Effect::new(move || match chosen.get() {
             None if entries.read().is_empty() => {}
@@ -105,12 +113,18 @@ impl Store {
         self.download.set_value(Some(guard));
         spawn_local(async move {
             let watched = signal.clone();
-            let loaded = Model::load(entry.folder(), &signal, move |progress| {
+            let report = move |progress: Progress| {
                 if !watched.aborted() {
                     self.downloaded.set((progress.loaded(), progress.total()));
                 }
-            });
-            let stage = match (loaded.await, signal.aborted()) {
+            };
+            let loaded = if entry.id == own::ID {
+                self.work.open(&signal, report).await
+            } else {
+                self.work.rest();
+                Model::load(entry.folder(), &signal, report).await
+            };
+            let stage = match (loaded, signal.aborted()) {
                 (Ok(model), true) => return model.dispose(),
                 (Err(_), true) => return,
                 (Err(failure), false) => Stage::Failed(failure.message),
@@ -135,8 +149,9 @@ impl Store {
     fn list(self) {
         self.enter(Stage::Listing);
         spawn_local(async move {
+            self.work.restore().await;
             match fetch_json("models/index.json").await {
-                Ok(entries) => self.entries.set(entries),
+                Ok(entries) => self.listed.set(entries),
                 Err(message) => self.enter(Stage::Failed(message)),
             }
         });

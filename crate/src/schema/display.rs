@@ -1,5 +1,7 @@
 //! Numbers and field values in plain words.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::{Field, Level, Special, Value};
 
 /// `number` to at most `digits` significant digits (whole digits are never rounded away), with
@@ -31,12 +33,23 @@ pub fn format_amount(unit: Option<&str>, number: f64, digits: usize) -> String {
     unit.unwrap_or("{}").replacen("{}", &format_number(number, digits), 1)
 }
 
+/// What is left of a text when its case, its spacing and the form of its accents do not count.
+pub fn folded(text: &str) -> String {
+    // East Asian keyboards type wide forms of the ASCII characters.
+    let narrow = |letter| match letter {
+        '！'..='～' => char::from((letter as u32 - 0xfee0) as u8),
+        other => other,
+    };
+    let letters: String = text.nfd().map(narrow).collect();
+    letters.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 impl Value {
-    /// Whether both are the same number, or the same text in any case.
+    /// Whether both are the same number, or the same text once [`folded`].
     pub fn is_same(&self, other: &Self) -> bool {
         match (self.number(), other.number()) {
             (Some(own), Some(other)) => own == other,
-            _ => self.to_string().trim().to_lowercase() == other.to_string().trim().to_lowercase(),
+            _ => folded(&self.to_string()) == folded(&other.to_string()),
         }
     }
 }

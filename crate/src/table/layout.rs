@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::cell::marks_missing;
 use super::number::Notation;
+use crate::schema::folded;
 use crate::{Error, Result};
 
 /// How many rows that are not empty are looked at, and how many of them can be above the header.
@@ -28,7 +29,7 @@ pub struct Layout {
 
 /// Headers match whatever their case, and with spaces or hyphens for underscores.
 pub fn header_key(name: &str) -> String {
-    name.to_lowercase().replace(['_', '-'], " ").split_whitespace().collect::<Vec<_>>().join(" ")
+    folded(&name.replace(['_', '-'], " "))
 }
 
 pub fn is_number(cell: &str) -> bool {

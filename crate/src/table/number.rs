@@ -23,9 +23,9 @@ impl Notation {
         if !text.contains(|letter: char| letter.is_ascii_digit()) {
             return None;
         }
-        // Accountants write a negative amount in brackets.
+        // Accountants write a negative amount in brackets, or with the minus last.
         let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-        let negative = bracketed.or_else(|| text.strip_prefix(['-', '−']));
+        let negative = bracketed.or(text.strip_prefix(['-', '−'])).or(text.strip_suffix('-'));
         let text = negative.unwrap_or(text).trim_matches(CURRENCIES).trim();
         let text = format!("{}{text}", if negative.is_some() { "-" } else { "" });
         let (whole, fraction) = text.split_once(decimal).unwrap_or((&text, ""));

@@ -6,7 +6,9 @@ use super::cell::marks_missing;
 use super::column::Column;
 use super::layout::header_key;
 use super::packed::Stored;
-use crate::schema::{ColumnPreview, Content, Field, FieldKind, Level, MissingRule, Role, Value};
+use crate::schema::{
+    ColumnPreview, Content, Field, FieldKind, Level, MissingRule, Role, Value, folded,
+};
 use crate::{Error, Result};
 
 pub const MAX_LEVELS: usize = 1_000;
@@ -117,7 +119,7 @@ impl Column {
             ))
         })?;
         let mut seen = HashSet::new();
-        let fresh = values.iter().filter(|value| seen.insert(value.to_string().to_lowercase()));
+        let fresh = values.iter().filter(|value| seen.insert(folded(&value.to_string())));
         Ok(fresh.map(|value| Level { value: value.clone(), label: value.to_string() }).collect())
     }
 

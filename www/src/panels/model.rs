@@ -49,7 +49,7 @@ pub fn Waiting(stage: Stage) -> impl IntoView {
         Stage::Listing | Stage::Ready(_) => view! { <p role="status">"Loading…"</p> }.into_any(),
         Stage::Unknown => view! {
             <h2>"This site does not have that model"</h2>
-            <p>"Choose another from the list above."</p>
+            <p>"Choose another from the list above, or load one on the page “Your model”."</p>
         }
         .into_any(),
         Stage::Unavailable(entry) => view! {

@@ -1,0 +1,120 @@
+// The page "Your model", as someone with their own files would use it.
+
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { test } from "node:test";
+
+import { drop, fixture, german, idle, table } from "./own.js";
+import { assertAccessible, button, enter, list, record, region, result, useSite } from "./site.js";
+
+const open = useSite();
+const PAGE = "#/your-model";
+const TREES = fixture("onnx/models/xgboost.onnx");
+const LOANS = table("ID;income;debt;<b>age</b>;late;ratio;bad", (row, at) =>
+  [at + 1, ...row, at % 2].join(";").replaceAll(".", ","),
+);
+
+async function choose(page, name, value) {
+  await list(page, name).selectOption(value);
+  await idle(page);
+}
+
+async function explained(page) {
+  await button(page, "Explain it").click();
+  const finding = page.locator('.finding[data-state="done"]');
+  return record(page, await finding.getAttribute("data-method"));
+}
+
+async function bring(t, options) {
+  const page = await open(t, PAGE, options);
+  await drop(page, { "trees.onnx": TREES, "loans.csv": LOANS });
+  assert.match(await page.getByRole("alert").textContent(), /takes 5 inputs.*has 6 columns/);
+  await choose(page, "Outcome column", "bad");
+  return page;
+}
+
+test("two dropped files lead to an explanation, and to effects", async (t) => {
+  const page = await bring(t);
+  await assertAccessible(page);
+  assert.match(await region(page, "Columns").textContent(), /ID\s*Identifier.*Left out.*Input x1/s);
+  await page.locator("summary", { hasText: "income" }).click();
+  await enter(page.getByRole("textbox", { name: "Label" }), "Monthly income");
+  await enter(page.getByRole("textbox", { name: "Unit" }), "£{}");
+  await idle(page);
+  await assertAccessible(page);
+
+  const { request, result: found } = await explained(page);
+  const names = found.parts.map(({ name }) => name);
+  assert.deepEqual(names, ["income", "debt", "<b>age</b>", "late", "ratio"]);
+  const income = Number(LOANS.split("\n")[request.input.row].split(";")[1].replace(",", "."));
+  assert.deepEqual([found.parts[0].label, found.parts[0].value], ["Monthly income", income]);
+  assert.match(found.parts[0].display, /^£/);
+  assert.ok(Math.abs(found.residual) < 1e-4);
+
+  await page.getByRole("link", { name: "Effects" }).click();
+  await result(page, "ale");
+  assert.equal(await list(page, "Model").inputValue(), "yours");
+  assert.deepEqual(page.problems, []);
+});
+
+test("work survives a reload and a refused file, and one button forgets it", async (t) => {
+  const page = await bring(t, { viewport: { width: 390, height: 800 }, colorScheme: "dark" });
+  await assertAccessible(page);
+  const before = await explained(page);
+  await page.reload();
+  assert.deepEqual(await record(page, before.request.method), before);
+
+  await page.getByRole("link", { name: "Your model" }).click();
+  await region(page, "Checks").waitFor();
+  for (const [files, cause] of [
+    [{ "model.pkl": "\x80\x04" }, /never opened/],
+    [{ "cut.onnx": TREES.subarray(0, 300) }, /cut short/],
+    [{ "ragged.csv": "a,b\n1,2\n3,4,5\n6,7\n" }, /Row 2 has 3 cells/],
+  ]) {
+    await drop(page, files);
+    assert.match(await region(page, "Files").getByRole("alert").textContent(), cause);
+  }
+  assert.deepEqual((await explained(page)).result, before.result);
+
+  await page.getByRole("link", { name: "Your model" }).click();
+  await button(page, "Forget everything").click();
+  await idle(page);
+  assert.deepEqual(await page.evaluate(() => indexedDB.databases()), []);
+  await page.reload();
+  await page.locator(".files.vacant").waitFor();
+});
+
+test("a failed check holds explanations back until the set-up is mended", async (t) => {
+  const page = await open(t, PAGE);
+  const raw = table("a,b,c,d,e", ([a, ...rest]) => [a * 1000, ...rest].join());
+  await drop(page, { "trees.onnx": TREES, "raw.csv": raw });
+  assert.match(await region(page, "Checks").textContent(), /Inputs in range: failed/);
+  assert.ok(await button(page, "Explain it").isDisabled());
+
+  await page.locator(".columns summary").first().click();
+  await choose(page, "Step 1 before the model", { label: "Scale" });
+  await enter(page.getByRole("textbox", { name: "Times; plus" }), "0.001; 0");
+  await idle(page);
+  assert.match(await region(page, "Checks").textContent(), /Inputs in range: passed/);
+  const { request, result: found } = await explained(page);
+  assert.equal(found.parts[0].value, Number(raw.split("\n")[request.input.row].split(",")[0]));
+});
+
+test("a table alone trains a model, whose zip reopens in another browser", async (t) => {
+  const page = await open(t, PAGE);
+  await drop(page, { "german.csv": german() });
+  await choose(page, "Outcome column", "default");
+  await button(page, "Train a model").click();
+  await region(page, "Checks").waitFor();
+  assert.match(await region(page, "Training").textContent(), /network, AUC\s*0\.[678]\d\d/);
+  await page.getByRole("img", { name: /Validation loss went from/ }).waitFor();
+  await assertAccessible(page);
+  const download = page.waitForEvent("download");
+  await button(page, "Save as a zip").click();
+  const zip = await readFile(await (await download).path());
+
+  const other = await open(t, PAGE);
+  await drop(other, { "german.zip": zip });
+  assert.deepEqual(await explained(other), await explained(page));
+  assert.deepEqual([...page.problems, ...other.problems], []);
+});
