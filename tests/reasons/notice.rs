@@ -99,6 +99,11 @@ fn the_eu_form_in_spanish_has_local_numbers_and_dates_and_no_english() {
         &["your ", "September", "Recent", "Equal Credit"],
     );
     let american = write(&model, &record, json!({"language": "es", "amount": 12500.5})).unwrap();
+    assert_holds(
+        &write(&model, &record, json!({"amount": 9, "currency": "USD"})).unwrap(),
+        &["USD 9"],
+        &[],
+    );
     assert_holds(&american, &["$12,500.50", "La Ley Federal", "The Federal Equal Credit"], &[]);
 }
 

@@ -111,6 +111,12 @@ impl Letter {
         }
         let (template, usual) = if self.is_us() { ("money_us", "$") } else { ("money_eu", "€") };
         let currency = self.text("currency").unwrap_or(usual);
+        // A code such as USD needs a space before the number, and a sign needs none.
+        if currency.ends_with(char::is_alphabetic)
+            && voice.language.template(template).ends_with("{number}")
+        {
+            number.insert(0, '\u{a0}');
+        }
         Some(voice.say(template, &[("currency", currency), ("number", &voice.localise(&number))]))
     }
 }

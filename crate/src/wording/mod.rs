@@ -104,8 +104,7 @@ impl<'a> Voice<'a> {
         match (amount(field, value), value) {
             (Some(number), _) => {
                 let unit = field.unit.as_deref().map_or("{}", |unit| self.name(unit));
-                let written = unit.replacen("{}", &self.localise(&format_number(number, 12)), 1);
-                written.replace(' ', "\u{a0}")
+                unit.replacen("{}", &self.localise(&format_number(number, 12)), 1)
             }
             (None, Value::Missing) => self.say("not_provided", &[]),
             (None, _) => self.name(&field.display(value)).into(),
@@ -130,6 +129,7 @@ impl<'a> Voice<'a> {
             let key = match (amount(field, value), amount(field, typical)) {
                 _ if *value == Value::Missing => "fact_missing",
                 _ if *typical == Value::Missing => "fact_alone",
+                _ if value == typical => "fact_same",
                 _ if !typical_is_better => "fact_weighed",
                 (Some(own), Some(usual)) if own > usual => "fact_higher",
                 (Some(_), Some(_)) => "fact_lower",
