@@ -162,11 +162,14 @@ impl Op {
             }
             Self::MaxPool(window) => fresh(&|x| slide(*window, dims).max_pool(x)),
             Self::GlobalAveragePool => fresh(&|x| {
+                // In f32, the equal pixels of a flat image would all round the same way.
                 let mut sums = vec![0.0; dims[0] * width];
                 for (sums, case) in sums.chunks_exact_mut(width).zip(x.chunks_exact(per_case)) {
-                    case.chunks_exact(width).for_each(|pixel| add_to(sums, pixel));
+                    for pixel in case.chunks_exact(width) {
+                        sums.iter_mut().zip(pixel).for_each(|(sum, &x)| *sum += f64::from(x));
+                    }
                 }
-                sums.iter().map(|sum| sum / (per_case / width) as f32).collect()
+                sums.iter().map(|sum: &f64| (sum / (per_case / width) as f64) as f32).collect()
             }),
             Self::Flatten => fresh(&<[f32]>::to_vec),
             Self::Activation(activation) => in_place(&|x| activation.apply(x)),
