@@ -93,7 +93,8 @@ need_browser() {
   fi
   step "Installing Chromium"
   apt-get update -qq >&2
-  DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium fonts-liberation >/dev/null
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium \
+    fonts-liberation fonts-dejavu-core fonts-noto-core >/dev/null
   CHROMIUM=$(command -v chromium)
   export CHROMIUM
 }
