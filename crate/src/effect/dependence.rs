@@ -5,7 +5,7 @@
 use super::feature::MAX_POINTS;
 use super::{ABOUT, EffectMethod, Study};
 use crate::job::Moments;
-use crate::schema::{About, Effect, Setting};
+use crate::schema::{About, Effect, Setting, sentence_case};
 use crate::{Error, Result};
 
 /// Scores that one record or one surface may hold.
@@ -90,18 +90,13 @@ async fn dependence(study: &Study<'_>, keep_curves: bool) -> Result<Effect> {
 
     let measure = match (centre, keep_curves) {
         (true, _) => format!("Change in the {}", study.score_name),
-        (false, true) => capitalised(&study.score_name),
+        (false, true) => sentence_case(&study.score_name),
         (false, false) => format!("Average {}", study.score_name),
     };
     let errors = if features.len() == 1 { moments.errors() } else { Vec::new() };
     let rows = study.rows.iter().take(curves.len()).map(|row| row + 1).collect();
     let counts = counts(study, &grids);
     Ok(Effect { errors, curves, rows, counts, ..study.effect(measure, &grids, moments.means) })
-}
-
-fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// The rows of the whole table that lie nearest to each cell of the grid.

@@ -2,9 +2,9 @@
 
 use super::figure::{BODY, SMALL};
 use super::frame::{INTERVAL, Ruler, extent, largest};
-use super::words::{estimate, part_label, score_name, sentence_case, signed};
+use super::words::{estimate, part_label, score_name, signed};
 use super::{Area, Figure, Spot};
-use crate::schema::{Explanation, Part, Surrogate, format_number};
+use crate::schema::{Explanation, Part, Surrogate, format_number, sentence_case};
 
 /// Below this width a long name goes above its bar.
 const NARROW: f64 = 520.0;

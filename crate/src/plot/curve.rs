@@ -2,9 +2,11 @@
 
 use super::figure::{Point, SMALL};
 use super::frame::{Frame, INTERVAL, Key, Ruler, extent, padded};
-use super::words::{quoted, scale_name, sentence_case, setting};
+use super::words::{quoted, scale_name, setting};
 use super::{Area, Figure};
-use crate::schema::{Axis, Effect, Record, Scale, Scores, Value, format_amount, format_number};
+use crate::schema::{
+    Axis, Effect, Record, Scale, Scores, Value, format_amount, format_number, sentence_case,
+};
 
 const HEIGHT: f64 = 220.0;
 /// More individual curves than this hide one another.

@@ -2,10 +2,10 @@
 
 use super::frame::{INTERVAL, extent};
 use super::heatmap::blocks;
-use super::words::{Reading, amount, part_phrase, quoted, sentence_case, stake, target};
+use super::words::{Reading, amount, part_phrase, quoted, stake, target};
 use crate::schema::{
     Effect, EffectValues, Explanation, Map, Outcome, Part, Reasons, Record, Scale, Scores, Value,
-    format_number,
+    format_number, sentence_case,
 };
 
 pub fn finding(record: &Record) -> String {

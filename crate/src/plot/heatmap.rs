@@ -2,10 +2,10 @@
 
 use super::figure::Regions;
 use super::frame::{Key, largest, strength};
-use super::words::{estimate, sentence_case};
+use super::words::estimate;
 use super::{Area, Colour, Figure, Picture, Raster, Spot, Theme};
 use crate::Result;
-use crate::schema::{Explanation, Map, Record, format_number};
+use crate::schema::{Explanation, Map, Record, format_number, sentence_case};
 
 /// The side of the largest image drawn, in CSS pixels.
 const SIDE: f64 = 480.0;

@@ -1,9 +1,9 @@
 //! Attributions on the characters of the original text.
 
 use super::frame::{largest, strength};
-use super::words::{estimate, quoted, sentence_case};
+use super::words::{estimate, quoted};
 use super::{Area, Figure};
-use crate::schema::{Explanation, format_number};
+use crate::schema::{Explanation, format_number, sentence_case};
 
 /// A stretch of the text. In order, the runs spell the whole of it.
 #[derive(Clone, Debug, Default, PartialEq)]

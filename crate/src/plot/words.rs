@@ -87,11 +87,6 @@ pub(super) fn score_name(explanation: &Explanation) -> String {
     format!("Score for {} ({scale})", target(explanation))
 }
 
-pub(super) fn sentence_case(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
-}
-
 pub(super) fn part_label(part: &Part) -> String {
     part.label.clone().unwrap_or_else(|| part.name.clone())
 }

@@ -54,6 +54,11 @@ impl Value {
     }
 }
 
+pub fn sentence_case(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().map(|first| first.to_uppercase().chain(letters).collect()).unwrap_or_default()
+}
+
 impl Level {
     /// Whether a cell names this level: by its value, or by its label unless both are numbers.
     pub fn matches(&self, cell: &Value) -> bool {
