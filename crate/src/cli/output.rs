@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use comfy_table::{Cell, CellAlignment, Table, presets};
 
 use super::file_error;
+use crate::plot::scale_name;
 use crate::plot::{level, percent};
 use crate::report;
 use crate::schema::{
@@ -49,7 +50,7 @@ fn readable(record: &Record) -> String {
     let case = record.request.input.row.map_or(String::new(), |row| format!("Row {row}: "));
     let (body, is_list) = match &record.result {
         Outcome::Scores(scores) => {
-            (format!("Scores are the {} of {}.", scores.scale.name(), scores.target), true)
+            (format!("Scores are the {} of {}.", scale_name(scores.scale), scores.target), true)
         }
         Outcome::Reasons(reasons) => return format!("{case}{}", readable_reasons(record, reasons)),
         Outcome::Effect(effect) => (format!("{}.", effect.measure), false),
