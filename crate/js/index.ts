@@ -27,10 +27,12 @@ import type {
   RunOptions,
   ScoreRecord,
   Source,
+  StudyRecord,
 } from "./types.js";
 
 export { type ErrorCode, RushlightError } from "./error.js";
 export type * from "./desk-types.js";
+export type * from "./study-types.js";
 export type * from "./types.js";
 
 const MAX_WORKERS = 64;
@@ -117,15 +119,18 @@ async function open(
   signal?.addEventListener("abort", dispose);
   const info = await pool.ready.finally(() => signal?.removeEventListener("abort", dispose));
 
-  // The small engine reads no workbooks, so the first one starts a pool of the full engine.
+  // The small engine reads no workbooks and has no analyses, so those start a pool of the full one.
   let full: Promise<Pool> | undefined;
-  async function poolFor(...tables: (Numbered | undefined)[]): Promise<Pool> {
-    const workbooks = await Promise.all(tables.map((table) => isZip(table?.blob)));
-    if (!readsTables || !workbooks.includes(true)) return pool;
+  async function fullPool(): Promise<Pool> {
+    if (!readsTables) return pool;
     await compileEngine(false, relaxedSimd);
     const started = await (full ??= start(false));
     await started.ready;
     return started;
+  }
+  async function poolFor(...tables: (Numbered | undefined)[]): Promise<Pool> {
+    const workbooks = await Promise.all(tables.map((table) => isZip(table?.blob)));
+    return workbooks.includes(true) ? fullPool() : pool;
   }
   const [dataFile, backgroundFile] = [remembering(), remembering()];
 
@@ -152,7 +157,9 @@ async function open(
       background: backgroundFile(background),
       wantsProgress: options.onProgress !== undefined,
     };
-    const runner = task.data || task.background ? await poolFor(task.data, task.background) : pool;
+    let runner = pool;
+    if (command === "validate") runner = await fullPool();
+    else if (task.data || task.background) runner = await poolFor(task.data, task.background);
     return (await runner.run(task, options as RunOptions<AnyRecord>)) as R[];
   }
 
@@ -180,6 +187,8 @@ async function open(
     explain: (request, options) => single<ExplanationRecord>("explain", request, options),
     reasonsAll: (request, options) => run<ReasonsRecord>("reasons", request, options),
     reasons: (request, options) => single<ReasonsRecord>("reasons", request, options),
+    analyses: async () => (await (await fullPool()).ready).analyses ?? [],
+    validate: (request, options) => one(run<StudyRecord>("validate", request, options)),
     dispose,
   };
 }

@@ -2,12 +2,13 @@
 // describes them.
 
 import type { Choices } from "./desk-types.js";
+import type { AnalysisInfo, Study } from "./study-types.js";
 
 export type Value = number | string | boolean | null | Value[];
 export type Content = string | Blob | ArrayBuffer | ArrayBufferView;
 /** A model folder, its zip or an ONNX file: by address, as files, or as names and contents. */
 export type Source = Content | URL | Iterable<File> | { [name: string]: Content };
-export type Command = "score" | "explain" | "effect" | "reasons";
+export type Command = "score" | "explain" | "effect" | "reasons" | "validate";
 export type Scale = "logit" | "probability" | "raw";
 
 export interface LoadOptions {
@@ -48,6 +49,10 @@ export interface Model {
   reasons(request: Request, options?: RunOptions<ReasonsRecord>): Promise<ReasonsRecord>;
   /** One record for each row of the data, or of the model's sample. */
   reasonsAll(request?: Request, options?: RunOptions<ReasonsRecord>): Promise<ReasonsRecord[]>;
+  /** What `validate` can do with this model. The first call may have to load the full engine. */
+  analyses(): Promise<AnalysisInfo[]>;
+  /** Runs the analysis that `method` names. Each partial record is a whole study of the work so far. */
+  validate(request: Request, options?: RunOptions<StudyRecord>): Promise<StudyRecord>;
   /** Ends the workers. Jobs that are still running are cancelled. */
   dispose(): void;
 }
@@ -120,7 +125,9 @@ export type ScoreRecord = ResultRecord<Scores>;
 export type ExplanationRecord = ResultRecord<Explanation>;
 export type EffectRecord = ResultRecord<Effect>;
 export type ReasonsRecord = ResultRecord<Reasons>;
-export type AnyRecord = ScoreRecord | ExplanationRecord | EffectRecord | ReasonsRecord;
+export type StudyRecord = ResultRecord<Study>;
+export type AnyRecord =
+  ScoreRecord | ExplanationRecord | EffectRecord | ReasonsRecord | StudyRecord;
 
 export interface ClassProbability {
   name: string;
@@ -267,4 +274,6 @@ export interface ModelInfo {
   cases: number;
   methods: MethodInfo[];
   effects: MethodInfo[];
+  /** Only the full engine lists them: use `Model.analyses`. */
+  analyses?: AnalysisInfo[];
 }

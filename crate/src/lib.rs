@@ -10,6 +10,8 @@ pub mod schema;
 
 pub mod wording;
 
+pub mod agreement;
+
 #[cfg(feature = "engine")]
 mod stats;
 
@@ -37,6 +39,9 @@ pub mod method;
 
 #[cfg(feature = "engine")]
 pub mod effect;
+
+#[cfg(feature = "train")]
+pub mod quality;
 
 #[cfg(feature = "engine")]
 pub mod reason;

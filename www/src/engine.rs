@@ -32,6 +32,8 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn reasons(this: &Handle, request: &JsValue, options: &Object) -> Promise;
     #[wasm_bindgen(method)]
+    fn validate(this: &Handle, request: &JsValue, options: &Object) -> Promise;
+    #[wasm_bindgen(method)]
     fn dispose(this: &Handle);
 
     /// How far a download or a job has come.
@@ -115,6 +117,7 @@ impl Model {
             Command::Explain => self.handle.explain(&request, options),
             Command::Reasons => self.handle.reasons(&request, options),
             Command::Effect => self.handle.effect(&request, options),
+            Command::Validate => self.handle.validate(&request, options),
         };
         read_record(command, settle(signal, on_progress, start).await?)
     }
@@ -163,6 +166,7 @@ fn read_record(command: Command, value: JsValue) -> Result<Record, Failure> {
         Command::Explain => typed(value, Outcome::Explanation),
         Command::Reasons => typed(value, Outcome::Reasons),
         Command::Effect => typed(value, Outcome::Effect),
+        Command::Validate => typed(value, Outcome::Study),
     }
 }
 

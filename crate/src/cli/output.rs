@@ -53,6 +53,7 @@ fn readable(record: &Record) -> String {
             (format!("Scores are the {} of {}.", scale_name(scores.scale), scores.target), true)
         }
         Outcome::Reasons(reasons) => return format!("{case}{}", readable_reasons(record, reasons)),
+        Outcome::Study(study) => (format!("{}.", study.title), false),
         Outcome::Effect(effect) => (format!("{}.", effect.measure), false),
         Outcome::Explanation(found) => {
             let score =

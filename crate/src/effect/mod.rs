@@ -9,7 +9,7 @@ mod scorer;
 mod similarity;
 
 pub use feature::Feature;
-pub use scorer::{Batch, Scorer};
+pub use scorer::{Batch, Dispatch, Scorer};
 
 use crate::job::Task;
 use crate::schema::{About, Axis, Effect, EffectValues, Field, InputKind, Options, Scale, Setting};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::job::{Pool, Run, ranges};
+use crate::job::{Pool, Run, Task, ranges};
 use crate::schema::Field;
 use crate::subject::Network;
 use crate::table::{Table, encode, encode_field, width};
@@ -18,7 +18,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    async fn scores(self, network: &Network<'_>, fields: &[Field]) -> Result<Vec<f64>> {
+    pub async fn scores(self, network: &Network<'_>, fields: &[Field]) -> Result<Vec<f64>> {
         let inputs = width(fields);
         let mut rows = Vec::with_capacity(self.rows.len() * inputs);
         self.rows.rows().for_each(|row| encode(fields, row, &mut rows));
@@ -38,8 +38,27 @@ impl Batch {
     }
 }
 
+/// Where batches are scored: on the job's pool, or on one that has other work too.
+pub trait Dispatch {
+    fn score<'a>(
+        &'a self,
+        batches: &'a mut dyn Iterator<Item = Batch>,
+        fold: &'a mut dyn FnMut(Vec<f64>),
+    ) -> Task<'a, ()>;
+}
+
+impl Dispatch for Pool<'_, Batch, Vec<f64>> {
+    fn score<'a>(
+        &'a self,
+        batches: &'a mut dyn Iterator<Item = Batch>,
+        fold: &'a mut dyn FnMut(Vec<f64>),
+    ) -> Task<'a, ()> {
+        Box::pin(self.map(batches, fold))
+    }
+}
+
 pub struct Scorer<'a> {
-    pool: Pool<'a, Batch, Vec<f64>>,
+    pool: Box<dyn Dispatch + 'a>,
     run: &'a Run,
     network: &'a Network<'a>,
     fields: usize,
@@ -49,7 +68,16 @@ impl<'a> Scorer<'a> {
     /// A hand does not return from this: see [`Run::pool`].
     pub async fn open(run: &'a Run, network: &'a Network<'a>, fields: &'a [Field]) -> Result<Self> {
         let pool = run.pool(move |batch: Batch| batch.scores(network, fields)).await?;
-        Ok(Self { pool, run, network, fields: fields.len() })
+        Ok(Self::on(pool, run, network, fields.len()))
+    }
+
+    pub fn on(
+        pool: impl Dispatch + 'a,
+        run: &'a Run,
+        network: &'a Network<'a>,
+        fields: usize,
+    ) -> Self {
+        Self { pool: Box::new(pool), run, network, fields }
     }
 
     /// Hands `fold` the scores of each of `count` rows at all `points`. `write` appends a raw row.
@@ -60,7 +88,7 @@ impl<'a> Scorer<'a> {
         (places, points): (&[usize], &[Vec<f64>]),
         mut fold: impl FnMut(&[f64]),
     ) -> Result<()> {
-        let batches = ranges(0..count, self.network.per_shard(points.len())).map(|rows| {
+        let mut batches = ranges(0..count, self.network.per_shard(points.len())).map(|rows| {
             let mut cells = Vec::with_capacity(rows.len() * self.fields);
             rows.for_each(|row| write(row, &mut cells));
             Batch {
@@ -70,12 +98,12 @@ impl<'a> Scorer<'a> {
             }
         });
         let mut done = 0;
-        let add = |scores: Vec<f64>| {
+        let mut add = |scores: Vec<f64>| {
             scores.chunks_exact(points.len()).for_each(&mut fold);
             done += scores.len() / points.len();
             self.run.report(done, count, || None);
         };
-        self.pool.map(batches, add).await
+        self.pool.score(&mut batches, &mut add).await
     }
 
     /// The score of each of `count` rows, as `write` appends them.

@@ -31,11 +31,11 @@ mod tree_shap;
 
 use std::ops::Range;
 
-use crate::Result;
 use crate::job::{Estimate, Moments, Report, Run, Sampler, Schedule, Stream, Tally, Task, stream};
 use crate::model::Model;
 use crate::schema::{About, InputKind, MaskSample, Options, Setting, Workings};
 use crate::subject::{Coalition, Game, Subject};
+use crate::{Error, Result};
 
 pub const METHODS: &[Method] = &[
     integrated_gradients::METHOD,
@@ -83,13 +83,8 @@ pub enum Needs {
 impl Method {
     /// Why `model` cannot use this method.
     pub fn obstacle(&self, model: &Model) -> Option<String> {
-        if !self.about.inputs.contains(&model.kind()) {
-            let inputs: Vec<&str> = self.about.inputs.iter().map(|kind| kind.plural()).collect();
-            return Some(format!(
-                "It explains {}, and this model reads {}.",
-                inputs.join(" and "),
-                model.kind().plural()
-            ));
+        if let Some(misfit) = self.about.misfit("explains", model.kind()) {
+            return Some(misfit);
         }
         if self.needs != Needs::Attention && model.manifest.output.classes.is_empty() {
             return Some("It explains a score, and this encoder has no classifier.".into());
@@ -107,6 +102,34 @@ impl Method {
         (self.needs == Needs::FeatureMaps && model.graph.feature_maps().next().is_none())
             .then(|| "It weighs feature maps, and this model has no convolution.".into())
     }
+}
+
+/// `noun` is "method" or "analysis".
+pub fn unknown_method<'a>(
+    noun: &str,
+    given: Option<&str>,
+    usable: impl Iterator<Item = &'a About>,
+) -> Error {
+    let usable: Vec<&str> = usable.map(|about| about.id).collect();
+    let fault =
+        given.map_or(format!("No {noun} is named"), |id| format!("There is no {noun} \"{id}\""));
+    Error::input(format!("{fault}. This model can use: {}.", usable.join(", ")))
+}
+
+pub fn find_method(model: &Model, id: Option<&str>) -> Result<&'static Method> {
+    let usable = || {
+        METHODS.iter().filter(|method| method.obstacle(model).is_none()).map(|method| &method.about)
+    };
+    let method = METHODS.iter().find(|method| Some(method.about.id) == id);
+    let method = method.ok_or_else(|| unknown_method("method", id, usable()))?;
+    method.obstacle(model).map_or(Ok(method), |obstacle| {
+        let others: Vec<&str> = usable().map(|about| about.id).collect();
+        Err(Error::unsupported(format!(
+            "{} does not fit. {obstacle} Use one of: {}.",
+            method.about.id,
+            others.join(", ")
+        )))
+    })
 }
 
 /// All that a method is given.

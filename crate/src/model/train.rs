@@ -142,6 +142,21 @@ impl Default for Schedule {
     }
 }
 
+impl Schedule {
+    /// What suits a small network on a table of this many rows.
+    pub fn for_rows(rows: usize, seed: u32) -> Self {
+        Self {
+            seed,
+            epochs: (500_000 / rows).clamp(8, 60),
+            batch: (rows / 30).clamp(16, 256),
+            learning_rate: 5e-3,
+            ridge: 8.0 / rows as f64,
+            patience: 8,
+            ..Self::default()
+        }
+    }
+}
+
 /// Weights drawn evenly with variance 1 ÷ inputs (LeCun's rule), and biases of zero.
 pub fn initial_weights(network: &impl Trainable, seed: u32) -> Result<Weights> {
     let mut random = stream(seed, 0);

@@ -16,6 +16,7 @@ pub fn finding(record: &Record) -> String {
             None => of_parts(Reading::of(record), explanation),
         },
         Outcome::Reasons(reasons) => of_reasons(reasons),
+        Outcome::Study(study) => study.findings.first().map_or(&study.title, |it| &it.text).clone(),
         Outcome::Effect(effect) => match &effect.values {
             EffectValues::Curve(values) if !effect.observed.is_empty() => {
                 of_buckets(effect, values)

@@ -98,7 +98,9 @@ impl Chart {
         }
         match &record.result {
             _ if self == Self::Workings => return Err(self.refusal()),
-            Outcome::Explanation(_) | Outcome::Reasons(_) => return Err(self.refusal()),
+            Outcome::Explanation(_) | Outcome::Reasons(_) | Outcome::Study(_) => {
+                return Err(self.refusal());
+            }
             Outcome::Scores(scores) => curve::histogram(&mut figure, scores),
             Outcome::Effect(effect) => match &effect.values {
                 EffectValues::Curve(values) => curve::draw(&mut figure, record, effect, values),

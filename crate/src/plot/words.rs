@@ -1,6 +1,7 @@
 //! Numbers, legends and the state of a run, in words.
 
 use super::frame::INTERVAL;
+pub use crate::schema::percent;
 use crate::schema::{Explanation, Part, Record, Scale, Stopped, Value, format_number};
 
 /// `value` with its sign, to as many decimals as show three digits of `largest`, so that the
@@ -17,17 +18,6 @@ pub fn signed(value: f64, largest: f64) -> String {
         format!("{sign}{digits}")
     } else {
         digits
-    }
-}
-
-/// A probability to `digits` significant digits. It never rounds to a certainty.
-pub fn percent(probability: f64, digits: usize) -> String {
-    let written = format_number(probability * 100.0, digits);
-    match written.as_str() {
-        "100" if probability < 1.0 && digits < 3 => percent(probability, 3),
-        "100" if probability < 1.0 => "over 99.9%".into(),
-        _ if probability > 0.0 && probability < 1e-5 => "under 0.001%".into(),
-        _ => format!("{written}%"),
     }
 }
 

@@ -26,6 +26,7 @@ pub fn caption(record: &Record) -> String {
     let notes = match &record.result {
         Outcome::Scores(scores) => &scores.notes,
         Outcome::Effect(effect) => &effect.notes,
+        Outcome::Study(study) => &study.notes,
         Outcome::Reasons(reasons) => {
             let reference = record.result.explanation().and_then(|it| it.reference.as_ref());
             sentences.extend(reference.map(|reference| format!("Compared with {reference}.")));

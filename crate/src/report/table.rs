@@ -30,6 +30,7 @@ pub fn table(record: &Record) -> (Vec<String>, Vec<Vec<Value>>) {
         },
         Outcome::Effect(effect) => of_effect(effect),
         Outcome::Reasons(reasons) => of_reasons(reasons),
+        Outcome::Study(_) => Vec::new(),
     };
     columns.retain(|(_, cells)| cells.iter().any(|cell| *cell != Value::Missing));
     let count = columns.iter().map(|(_, cells)| cells.len()).max().unwrap_or(0);

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Inputs;
+use crate::job::choose_rows;
 use crate::model::Model;
 use crate::schema::{Bytes, Command, Input, InputKind, InputSpec, Request, Value, format_number};
 use crate::subject::{Background, Case, Picture, Row, Text};
@@ -10,6 +11,8 @@ use crate::table::{Data, Table, find_field, raw_value, shown_value, width};
 use crate::{Error, Result};
 
 const MOST_BACKGROUND_VALUES: usize = 20_000_000;
+/// Rows drawn from the data where neither the request nor the model has a background.
+const BACKGROUND_ROWS: usize = 100;
 
 /// Refuses whatever the request gives that would otherwise be silently ignored.
 pub fn check(model: &Model, request: &Request, tables: &Inputs) -> Result<()> {
@@ -36,9 +39,10 @@ pub fn check(model: &Model, request: &Request, tables: &Inputs) -> Result<()> {
     }
     let tuned =
         request.method.is_some() || request.samples.is_some() || !request.settings.is_empty();
+    let takes_features = matches!(command, Command::Effect | Command::Validate);
     let faults = [
         (
-            request.first.is_some_and(|rows| rows == 0 || command == Command::Effect),
+            request.first.is_some_and(|rows| rows == 0 || takes_features),
             "first must be 1 or more, and goes with score, explain or reasons.",
         ),
         (
@@ -54,8 +58,8 @@ pub fn check(model: &Model, request: &Request, tables: &Inputs) -> Result<()> {
             "A score has no method, samples or settings. Leave them out.",
         ),
         (
-            command != Command::Effect && !request.features.is_empty(),
-            "Only an effect takes features.",
+            !takes_features && !request.features.is_empty(),
+            "Only an effect or an analysis takes features.",
         ),
         (command != Command::Reasons && request.cutoff.is_some(), "Only reasons take a cut-off."),
         (
@@ -130,6 +134,14 @@ impl<'a> Cases<'a> {
         let listed = self.table.filter(|_| !rows.is_empty());
         let listed = listed.map(|data| data.select(rows.iter().map(|row| row - 1)));
         Ok(listed.or(tables.background.as_ref().map(|given| given.select(0..given.len()))))
+    }
+
+    /// The rows that the request names, else the model's own, else some of the data.
+    pub fn background_or_usual(&self, request: &Request, tables: &Inputs) -> Result<Option<Table>> {
+        let drawn =
+            |data: &Data| data.select(choose_rows(request.seed, data.len(), BACKGROUND_ROWS));
+        let (given, own) = (self.background(request, tables)?, self.model.background()?);
+        Ok(given.or_else(|| own.cloned()).or_else(|| self.table.map(drawn)))
     }
 
     fn check_row(&self, row: usize) -> Result<()> {

@@ -2,9 +2,10 @@
 
 use super::cases::{Cases, outputs, read_case};
 use super::score::objective;
-use super::{Evidence, Inputs, Plan, check_budget, provenance, record, unknown_method};
+use super::{Evidence, Inputs, Plan, check_budget, provenance, record};
 use crate::effect::{EFFECTS, EffectMethod, Feature, Scorer, Study};
 use crate::job::{Run, choose_rows};
+use crate::method::unknown_method;
 use crate::model::Model;
 use crate::schema::{Options, Outcome, Provenance, Record, Request, Stopped, format_number};
 use crate::subject::{Network, Objective};
@@ -19,8 +20,8 @@ pub async fn lead(
 ) -> Result<Record> {
     let id = request.method.as_deref();
     let method = EFFECTS.iter().find(|method| Some(method.about.id) == id);
-    let method =
-        method.ok_or_else(|| unknown_method(id, EFFECTS.iter().map(|method| &method.about)))?;
+    let method = method
+        .ok_or_else(|| unknown_method("method", id, EFFECTS.iter().map(|method| &method.about)))?;
     check_budget(&method.about, request.samples)?;
     let options = Options::check(method.about.id, &(method.settings)(), &request.settings)?;
     request.settings.clone_from(&options.0);
@@ -99,7 +100,7 @@ fn features(
 }
 
 /// For each row, whether the target class came true. None where the data has no outcomes.
-fn outcomes(
+pub(super) fn outcomes(
     model: &Model,
     data: &Data,
     request: &mut Request,

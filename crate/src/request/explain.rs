@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::cases::{Cases, outputs, read_case};
 use super::score::objective;
-use super::{Inputs, check_budget, provenance, record, unknown_method};
-use crate::job::{Estimate, Json, Pool, Run, choose_rows, ranges};
-use crate::method::{Context, METHODS, Method};
+use super::{Inputs, check_budget, provenance, record};
+use crate::job::{Estimate, Json, Pool, Run, ranges};
+use crate::method::{Context, Method, find_method};
 use crate::model::Model;
 use crate::schema::{
     Explanation, Input, Map, Options, Outcome, Provenance, Record, Request, Stopped,
@@ -18,8 +18,6 @@ use crate::subject::{Background, Subject, likeliest};
 use crate::table::Table;
 use crate::{Error, Result};
 
-/// Rows drawn from the data where neither the request nor the model has a background.
-const BACKGROUND_ROWS: usize = 100;
 /// Many cases travel in groups, as long as that leaves enough shards to share out evenly.
 const CASES_PER_SHARD: usize = 8;
 const FEWEST_SHARDS: usize = 32;
@@ -50,14 +48,7 @@ pub async fn lead(
     run: &Run,
 ) -> Result<Vec<Record>> {
     let cases = Cases::open(model, tables)?;
-    let background = match (cases.background(&request, tables)?, model.background()?) {
-        (Some(given), _) => Some(given),
-        (None, Some(own)) => Some(own.clone()),
-        (None, None) => cases
-            .table
-            .as_ref()
-            .map(|data| data.select(choose_rows(request.seed, data.len(), BACKGROUND_ROWS))),
-    };
+    let background = cases.background_or_usual(&request, tables)?;
     let mut plan = Plan { request: Json(request.clone()), background, outputs: None };
     let explainer = Explainer::new(model, &plan)?;
     let data_hash = cases.used_by(&request.input).map(|table| table.hash().to_owned());
@@ -91,22 +82,6 @@ pub async fn hand(model: &Model, plan: Plan, run: &Run) -> Result<()> {
         Some(outputs) => explainer.explain(plan.request.0.input, outputs, run).await.map(drop),
         None => explainer.pool(run).await.map(drop),
     }
-}
-
-fn find_method(model: &Model, id: Option<&str>) -> Result<&'static Method> {
-    let usable = || {
-        METHODS.iter().filter(|method| method.obstacle(model).is_none()).map(|method| &method.about)
-    };
-    let method = METHODS.iter().find(|method| Some(method.about.id) == id);
-    let method = method.ok_or_else(|| unknown_method(id, usable()))?;
-    method.obstacle(model).map_or(Ok(method), |obstacle| {
-        let others: Vec<&str> = usable().map(|about| about.id).collect();
-        Err(Error::unsupported(format!(
-            "{} does not fit. {obstacle} Use one of: {}.",
-            method.about.id,
-            others.join(", ")
-        )))
-    })
 }
 
 impl<'a> Explainer<'a> {

@@ -7,6 +7,8 @@ mod explain;
 mod inputs;
 mod reasons;
 mod score;
+#[cfg(feature = "train")]
+mod validate;
 
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +41,12 @@ pub fn lead<'a>(model: &'a Model, request: Request, tables: Inputs) -> Job<'a> {
             Command::Explain => explain::lead(model, request, &tables, &run).await?,
             Command::Reasons => reasons::lead(model, request, &tables, &run).await?,
             Command::Effect => vec![effect::lead(model, request, &tables, &run).await?],
+            #[cfg(feature = "train")]
+            Command::Validate => vec![validate::lead(model, request, &tables, &run).await?],
+            #[cfg(not(feature = "train"))]
+            Command::Validate => {
+                return Err(Error::unsupported("To validate, enable the feature \"train\"."));
+            }
         };
         for record in &mut records {
             record.result.notes_mut().splice(..0, doubts.iter().cloned());
@@ -54,6 +62,8 @@ pub fn hand(model: &Model, plan: Vec<u8>) -> Job<'_> {
             Plan::Score(objective) => score::hand(model, objective, &run).await?,
             Plan::Reasons(plan) => reasons::hand(model, *plan, &run).await?,
             Plan::Explain(plan) => explain::hand(model, *plan, &run).await?,
+            #[cfg(feature = "train")]
+            Plan::Validate(plan) => validate::hand(model, *plan, &run).await?,
         }
         Err(Error::internal("A helper ran out of work that it should have waited for."))
     })
@@ -65,6 +75,8 @@ enum Plan {
     Reasons(Box<reasons::Plan>),
     Score(Objective),
     Explain(Box<explain::Plan>),
+    #[cfg(feature = "train")]
+    Validate(Box<validate::Plan>),
 }
 
 impl Plan {
@@ -88,14 +100,11 @@ pub fn describe(model: &Model) -> Result<ModelInfo> {
             .map(|it| info(&it.about, (it.settings)(model), it.obstacle(model)))
             .collect(),
         effects: effects.map(|it| info(&it.about, (it.settings)(), None)).collect(),
+        #[cfg(feature = "train")]
+        analyses: validate::describe(model)?,
+        #[cfg(not(feature = "train"))]
+        analyses: Vec::new(),
     })
-}
-
-fn unknown_method<'a>(given: Option<&str>, usable: impl Iterator<Item = &'a About>) -> Error {
-    let usable: Vec<&str> = usable.map(|about| about.id).collect();
-    let fault =
-        given.map_or("No method is named".into(), |id| format!("There is no method \"{id}\""));
-    Error::input(format!("{fault}. This model can use: {}.", usable.join(", ")))
 }
 
 fn check_budget(about: &About, samples: Option<usize>) -> Result<()> {

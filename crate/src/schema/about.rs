@@ -13,6 +13,40 @@ pub struct ModelInfo {
     /// The attribution methods for this kind of input.
     pub methods: Vec<MethodInfo>,
     pub effects: Vec<MethodInfo>,
+    /// Empty in the small worker, which has none of them.
+    #[serde(default)]
+    #[cfg_attr(all(feature = "worker", not(feature = "train")), serde(skip))]
+    pub analyses: Vec<AnalysisInfo>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AnalysisInfo {
+    /// Its `family` is the question that it answers, and its `budget` counts cases.
+    #[serde(flatten)]
+    pub about: MethodInfo,
+    pub needs: Need,
+    pub case: CaseUse,
+    /// Whether a request can name fields in `features`.
+    pub features: bool,
+}
+
+/// What an analysis needs besides a model and cases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Need {
+    Nothing,
+    Outcomes,
+    /// Outcomes, and a model that can be trained here.
+    Retraining,
+}
+
+/// Whether an analysis looks at one case, the request's `input`, in place of many.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CaseUse {
+    Never,
+    Optional,
+    Required,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,6 +103,14 @@ impl About {
         scale: Scale::Logit,
         budget: None,
     };
+
+    /// Why it cannot take this kind of input. `verb` is what it does to those that it can.
+    pub fn misfit(&self, verb: &str, kind: InputKind) -> Option<String> {
+        let inputs: Vec<&str> = self.inputs.iter().map(|kind| kind.plural()).collect();
+        (!self.inputs.contains(&kind)).then(|| {
+            format!("It {verb} {}, and this model reads {}.", inputs.join(" and "), kind.plural())
+        })
+    }
 
     pub fn info(&self, settings: Vec<Setting>, unavailable: Option<String>) -> MethodInfo {
         MethodInfo {

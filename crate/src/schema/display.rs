@@ -28,6 +28,26 @@ pub fn format_number(number: f64, digits: usize) -> String {
     }
 }
 
+/// A probability to `digits` significant digits. It never rounds to a certainty.
+pub fn percent(probability: f64, digits: usize) -> String {
+    let written = format_number(probability * 100.0, digits);
+    match written.as_str() {
+        "100" if probability < 1.0 && digits < 3 => percent(probability, 3),
+        "100" if probability < 1.0 => "over 99.9%".into(),
+        _ if probability > 0.0 && probability < 1e-5 => "under 0.001%".into(),
+        _ => format!("{written}%"),
+    }
+}
+
+/// Such as "A, B and C".
+pub fn in_series<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.as_ref().into()).collect();
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
 /// `number` written into a field's `unit` template.
 pub fn format_amount(unit: Option<&str>, number: f64, digits: usize) -> String {
     unit.unwrap_or("{}").replacen("{}", &format_number(number, digits), 1)

@@ -11,6 +11,7 @@ mod record;
 mod request;
 mod settings;
 mod setup;
+mod study;
 mod value;
 mod workings;
 
@@ -24,5 +25,6 @@ pub use record::*;
 pub use request::*;
 pub use settings::*;
 pub use setup::*;
+pub use study::*;
 pub use value::*;
 pub use workings::*;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Reasons, Request, Scale, Value, Workings};
+use super::{Reasons, Request, Scale, Study, Value, Workings};
 
 pub const RECORD_FORMAT: u32 = 1;
 
@@ -21,6 +21,9 @@ pub enum Outcome {
     Explanation(Box<Explanation>),
     Effect(Box<Effect>),
     Reasons(Box<Reasons>),
+    // The small worker makes no studies, and need not carry the code that reads and writes them.
+    #[cfg_attr(all(feature = "worker", not(feature = "train")), serde(skip))]
+    Study(Box<Study>),
 }
 
 impl Outcome {
@@ -30,7 +33,12 @@ impl Outcome {
             Self::Explanation(explanation) => &mut explanation.notes,
             Self::Effect(effect) => &mut effect.notes,
             Self::Reasons(reasons) => &mut reasons.notes,
+            Self::Study(study) => &mut study.notes,
         }
+    }
+
+    pub fn study(&self) -> Option<&Study> {
+        if let Self::Study(study) = self { Some(study) } else { None }
     }
 
     /// The attributions, where it has any.

@@ -16,6 +16,7 @@ pub enum Command {
     Explain,
     Effect,
     Reasons,
+    Validate,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,7 +26,7 @@ pub struct Request {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub method: Option<String>,
     pub input: Input,
-    /// The one or two fields of an effect.
+    /// The one or two fields of an effect, or those that an analysis looks at.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub features: Vec<String>,
     /// The outcome column of the data.

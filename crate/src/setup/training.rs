@@ -84,15 +84,7 @@ fn csv(fields: &[Field], data: &Data, rows: &[usize], label: Option<&Column>) ->
 fn plans(inputs: usize, rows: usize, seed: u32) -> [(Mlp, Schedule); 2] {
     let network =
         |hidden: &[usize]| Mlp { inputs, hidden: hidden.into(), activation: Activation::Gelu };
-    let schedule = Schedule {
-        seed,
-        epochs: (500_000 / rows).clamp(8, 60),
-        batch: (rows / 30).clamp(16, 256),
-        learning_rate: 5e-3,
-        ridge: 8.0 / rows as f64,
-        patience: 8,
-        ..Schedule::default()
-    };
+    let schedule = Schedule::for_rows(rows, seed);
     let ridge = 1.0 / rows as f64;
     let plain = Schedule { learning_rate: 0.02, weight_decay: 0.0, ridge, ..schedule };
     [(network(&HIDDEN), schedule), (network(&[]), plain)]

@@ -159,6 +159,7 @@ fn checks(record: &Record) -> impl IntoView + use<> {
     let notes = match &record.result {
         Outcome::Scores(scores) => &scores.notes,
         Outcome::Effect(effect) => &effect.notes,
+        Outcome::Study(study) => &study.notes,
         Outcome::Reasons(reasons) => &reasons.notes,
         Outcome::Explanation(explanation) => {
             if let Some((adds_up, sentence)) = residual(explanation) {
