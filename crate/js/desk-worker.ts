@@ -57,7 +57,7 @@ async function perform(exports: DeskExports, chore: Chore, take: Take): Promise<
 }
 
 export async function serve({ module, glue, chore }: DeskOrder): Promise<void> {
-  const exports = (await import(glue)) as DeskExports;
+  const exports = (await import(/* @vite-ignore */ glue)) as DeskExports;
   await exports.default({ module_or_path: module });
   const pieces = new Map<string, Blob[]>();
   const take: Take = (name, piece) =>

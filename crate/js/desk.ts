@@ -5,7 +5,7 @@ import type { Choices, Desk, DeskOptions, Kit, Review, TrainingRecord } from "./
 import { compileEngine } from "./engine.js";
 import { cancelled, RushlightError } from "./error.js";
 import { checkSize, isZip, MANIFEST, numbered, outline } from "./folder.js";
-import { spawn } from "./pool.js";
+import { platform } from "./platform.js";
 import type { LoadOptions, Model } from "./types.js";
 
 const TABLE = /\.(csv|tsv|tab|txt|asc|dat|psv|xls[xmb]?|ods|parquet|gz)$/i;
@@ -68,7 +68,7 @@ export function makeDesk(start: Start, relaxedSimd: boolean): Desk {
     signal?.addEventListener("abort", abort);
     return new Promise<Done>((resolve, reject) => {
       stop = reject;
-      worker ??= spawn();
+      worker ??= platform.spawn();
       worker.onerror = (event): void => {
         event.preventDefault();
         crash(event.message || "its script did not load");

@@ -1,6 +1,7 @@
 // Fetching files, and keeping the ones that have a hash between visits.
 
 import { cancelled, RushlightError } from "./error.js";
+import { platform } from "./platform.js";
 
 export interface Fetching {
   signal?: AbortSignal | undefined;
@@ -13,7 +14,7 @@ export async function download(
   { signal, onBytes, cache = "default" }: Fetching,
 ): Promise<Blob> {
   try {
-    const response = await fetch(url, { signal: signal ?? null, cache });
+    const response = await platform.fetch(url, { signal: signal ?? null, cache });
     if (!response.ok) throw new Error(`status ${response.status}`);
     const count = new TransformStream<Uint8Array, Uint8Array>({
       transform(chunk, next): void {
@@ -27,7 +28,9 @@ export async function download(
     const cause = (error as Error).message;
     throw new RushlightError(
       "download",
-      `Could not download ${url.pathname} (${cause}). Check your connection and retry.`,
+      url.protocol === "file:"
+        ? `Could not read a file (${cause}). Check the path.`
+        : `Could not download ${url.pathname} (${cause}). Check your connection and retry.`,
     );
   }
 }
@@ -43,15 +46,18 @@ async function withCache<T>(use: (cache: Cache) => Promise<T>): Promise<T | unde
 
 /** Insecure pages have no `crypto.subtle` and no cache. The engine checks the hash in any case. */
 async function matches(file: Blob, sha256: string): Promise<boolean> {
-  if (!isSecureContext) return true;
+  if (!crypto.subtle) return true;
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", await file.arrayBuffer()));
   return Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join("") === sha256;
 }
 
 export async function downloadOnce(url: URL, sha256: string, fetching: Fetching): Promise<Blob> {
   // One entry per address, so a new version of a file replaces the old one.
-  const kept = await withCache(async (cache) => (await cache.match(url))?.blob());
-  if (kept && (await matches(kept, sha256))) {
+  const kept = await withCache(async (cache) => {
+    const file = await (await cache.match(url))?.blob();
+    return file && (await matches(file, sha256)) ? file : undefined;
+  });
+  if (kept) {
     fetching.onBytes?.(kept.size);
     return kept;
   }

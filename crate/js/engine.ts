@@ -1,8 +1,8 @@
 // Choosing and compiling one of the engine's four builds.
 
-import { BUILD } from "./build.js";
 import { download } from "./download.js";
 import { RushlightError } from "./error.js";
+import { versioned } from "./platform.js";
 
 /** A module with one function, which calls `f32x4.relaxed_madd` on its three parameters. */
 // prettier-ignore
@@ -13,6 +13,28 @@ const RELAXED_PROBE = Uint8Array.of(
   0x0a, 0x0d, 0x01, 0x0b, 0x00, 0x20, 0x00, 0x20, 0x01, 0x20, 0x02, 0xfd, 0x85, 0x02, 0x0b,
 );
 
+export const hasRelaxedSimd = (): boolean => WebAssembly.validate(RELAXED_PROBE);
+
+/** Each build's script and module. Bundlers follow only addresses that are written out in full. */
+const BUILDS = {
+  tables: [
+    new URL("./engine/tables.js", import.meta.url),
+    new URL("./engine/tables_bg.wasm", import.meta.url),
+  ],
+  "tables-relaxed": [
+    new URL("./engine/tables-relaxed.js", import.meta.url),
+    new URL("./engine/tables-relaxed_bg.wasm", import.meta.url),
+  ],
+  full: [
+    new URL("./engine/full.js", import.meta.url),
+    new URL("./engine/full_bg.wasm", import.meta.url),
+  ],
+  "full-relaxed": [
+    new URL("./engine/full-relaxed.js", import.meta.url),
+    new URL("./engine/full-relaxed_bg.wasm", import.meta.url),
+  ],
+} as const;
+
 interface Compiled {
   module: WebAssembly.Module;
   glue: string;
@@ -20,14 +42,13 @@ interface Compiled {
 
 const compiled = new Map<string, Promise<Compiled>>();
 
-async function compile(name: string): Promise<Compiled> {
-  const address = (ending: string): URL =>
-    new URL(`engine/${name}${ending}?${BUILD}`, import.meta.url);
-  const file = await download(address("_bg.wasm"), {});
+async function compile(name: keyof typeof BUILDS): Promise<Compiled> {
+  const [script, module] = BUILDS[name];
+  const file = await download(versioned(module), {});
   try {
     return {
       module: await WebAssembly.compile(await file.arrayBuffer()),
-      glue: address(".js").href,
+      glue: versioned(script).href,
     };
   } catch (error) {
     throw new RushlightError(
@@ -38,8 +59,8 @@ async function compile(name: string): Promise<Compiled> {
 }
 
 export function compileEngine(readsTables: boolean, relaxedSimd: boolean): Promise<Compiled> {
-  const relaxed = relaxedSimd && WebAssembly.validate(RELAXED_PROBE);
-  const name = `${readsTables ? "tables" : "full"}${relaxed ? "-relaxed" : ""}`;
+  const relaxed = relaxedSimd && hasRelaxedSimd();
+  const name = `${readsTables ? "tables" : "full"}${relaxed ? "-relaxed" : ""}` as const;
   const compiling = compiled.get(name) ?? compile(name);
   compiled.set(name, compiling);
   compiling.catch(() => compiled.delete(name));

@@ -2,6 +2,7 @@
 
 import { download, downloadOnce } from "./download.js";
 import { RushlightError } from "./error.js";
+import { platform } from "./platform.js";
 import type { Numbered } from "./protocol.js";
 import type { Content, LoadOptions, Manifest, Source } from "./types.js";
 
@@ -112,7 +113,7 @@ export async function gatherFiles(
   options: LoadOptions,
 ): Promise<Map<string, Blob>> {
   if (typeof source === "string" || source instanceof URL) {
-    const url = new URL(source, globalThis.document?.baseURI ?? location.href);
+    const url = platform.locate(source);
     const name = /[^/]*\.(onnx|zip)$/i.exec(url.pathname)?.[0];
     if (!name) return fetchFiles(url, options);
     return new Map([[name, await download(url, { signal: options.signal, cache: "no-cache" })]]);

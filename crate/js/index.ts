@@ -12,6 +12,7 @@ import {
   openFolder,
   toBlob,
 } from "./folder.js";
+import { platform } from "./platform.js";
 import { Pool } from "./pool.js";
 import type { Numbered } from "./protocol.js";
 import type {
@@ -39,9 +40,7 @@ const MAX_WORKERS = 64;
 
 /** One worker a core, as far as half of the device's memory allows. */
 function usualWorkers({ bytes }: Folder): number {
-  const { hardwareConcurrency = 2, deviceMemory = 4 } = navigator as Navigator & {
-    deviceMemory?: number;
-  };
+  const { hardwareConcurrency = 2, deviceMemory = 4 } = platform.device();
   // Weights are unpacked to f32, and a backward pass keeps a second, transposed copy.
   const perWorker = Math.min(50e6 + 10 * bytes, 1.2e9);
   return Math.max(

@@ -4,6 +4,7 @@
 
 import { BUILD } from "./build.js";
 import { cancelled, RushlightError } from "./error.js";
+import { platform } from "./platform.js";
 import type { Order, Parcel, Reply, Startup, Task } from "./protocol.js";
 import type { AnyRecord, LoadOptions, ModelInfo, Progress, RunOptions } from "./types.js";
 
@@ -27,17 +28,6 @@ interface Job {
   crashes: number;
   onProgress: ((progress: Progress<AnyRecord>) => void) | undefined;
   settle(outcome: AnyRecord[] | Error): void;
-}
-
-export function spawn(): Worker {
-  // A worker that starts from a blob inherits the page's Content-Security-Policy.
-  const script = `import ${JSON.stringify(new URL(`worker.js?${BUILD}`, import.meta.url))};`;
-  const address = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
-  const worker = new Worker(address, { type: "module" });
-  for (const event of ["message", "error"]) {
-    worker.addEventListener(event, () => URL.revokeObjectURL(address), { once: true });
-  }
-  return worker;
 }
 
 export const crashed = (cause: string): RushlightError =>
@@ -112,7 +102,7 @@ export class Pool {
   }
 
   #fill(): void {
-    while (this.#slots.size < this.#size) this.#enlist(spawn());
+    while (this.#slots.size < this.#size) this.#enlist(platform.spawn());
   }
 
   #enlist(worker: Worker): void {

@@ -10,6 +10,8 @@ export type Parcel = [number, Uint8Array];
 export interface Numbered {
   id: number;
   blob: Blob;
+  /** The whole file, where a worker cannot read a Blob without waiting. */
+  held?: ArrayBuffer;
 }
 
 export interface Startup {

@@ -14,7 +14,7 @@ export interface Reader {
 }
 
 export function reader(
-  { id, blob }: Numbered,
+  { id, blob, held }: Numbered,
   report: (done: number, total: number) => void,
 ): Reader {
   let start = -1;
@@ -28,7 +28,8 @@ export function reader(
       if (start !== position - offset) {
         start = position - offset;
         piece = new Uint8Array(
-          new FileReaderSync().readAsArrayBuffer(blob.slice(start, start + PIECE)),
+          held?.slice(start, start + PIECE) ??
+            new FileReaderSync().readAsArrayBuffer(blob.slice(start, start + PIECE)),
         );
         if (performance.now() >= nextReport) {
           report(start, blob.size);

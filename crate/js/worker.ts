@@ -41,7 +41,7 @@ function crash(thrown: unknown): void {
 const bytes = async (blob: Blob): Promise<Uint8Array> => new Uint8Array(await blob.arrayBuffer());
 
 async function start({ module, glue, id, files, sample }: Startup, keeper: boolean): Promise<void> {
-  const exports = (await import(glue)) as Exports;
+  const exports = (await import(/* @vite-ignore */ glue)) as Exports;
   await exports.default({ module_or_path: module });
   const descriptions = new Map<string, Uint8Array>();
   for (const [name, blob] of files) {
