@@ -4,6 +4,11 @@
 CLI=target/release/rushlight
 unset CARGO_TARGET_DIR
 
+# The service worker lists the site's files by their hashes, so it follows every change of dist/.
+list_site() {
+  [[ ! -e dist/index.html || ! -e dist/models/index.json ]] || node .launcher/service-worker.js
+}
+
 build_cli() {
   step "Building the command line"
   cargo build --locked --release
@@ -39,11 +44,13 @@ build_package() {
   rm -rf dist/package
   mkdir -p dist
   cp -R target/package dist/package
+  list_site
 }
 
 build_models() {
   step "Collecting the models"
   node .launcher/models.js "$CLI" "$@"
+  list_site
 }
 
 build_page() {
@@ -54,6 +61,7 @@ build_page() {
   mkdir -p dist
   find dist -maxdepth 1 -type f -delete
   cp -R target/site/. dist/
+  list_site
 }
 
 # Its arguments are models to add to the site.

@@ -79,22 +79,37 @@ need_linters() {
   fi
 }
 
-need_browser() {
-  local name
-  for name in "${CHROMIUM:-}" chromium chromium-browser google-chrome \
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
-    if CHROMIUM=$(command -v "$name"); then
-      export CHROMIUM
+# find_browser VARIABLE NAME...: exports the path of the first program found.
+find_browser() {
+  local variable=$1 name path
+  shift
+  for name in "${!variable:-}" "$@"; do
+    if path=$(command -v "$name"); then
+      export "$variable=$path"
       return
     fi
   done
+  return 1
+}
+
+# from_apt VARIABLE PROGRAM [PACKAGE...]
+from_apt() {
   if [[ $(id -u) != 0 ]] || ! has apt-get; then
-    fail "The browser tests need Chromium or Chrome. Install one, or set CHROMIUM to its path."
+    fail "The browser tests need $2. Install it, or set $1 to its path."
   fi
-  step "Installing Chromium"
+  step "Installing $2"
   apt-get update -qq >&2
-  DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes chromium \
-    fonts-liberation fonts-dejavu-core fonts-noto-core >/dev/null
-  CHROMIUM=$(command -v chromium)
-  export CHROMIUM
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes "${@:2}" >/dev/null
+  find_browser "$1" "$2"
+}
+
+need_firefox() {
+  find_browser FIREFOX firefox-esr firefox /Applications/Firefox.app/Contents/MacOS/firefox ||
+    from_apt FIREFOX firefox-esr
+}
+
+need_browser() {
+  find_browser CHROMIUM chromium chromium-browser google-chrome \
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" ||
+    from_apt CHROMIUM chromium fonts-liberation fonts-dejavu-core fonts-noto-core
 }

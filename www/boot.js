@@ -18,11 +18,21 @@ addEventListener("rushlight-panic", () =>
   fail("Rushlight stopped because of a fault of its own. Retry to reload the page."),
 );
 
+/** Keeping the site for offline use waits until nothing is loading or about to be drawn. */
+function keepWhenQuiet(wasQuiet) {
+  const busy = '.waiting :is(progress, [role="status"]), .finding[data-state="waiting"]';
+  const isQuiet = !document.querySelector(busy);
+  // Without a connection or storage, the site works as it would without this.
+  if (isQuiet && wasQuiet) import("./offline.js").catch(() => undefined);
+  else setTimeout(keepWhenQuiet, 1000, isQuiet);
+}
+
 const { script, wasm } = document.querySelector("script[data-wasm]").dataset;
 try {
   const page = await import(new URL(script, document.baseURI).href);
   await page.default({ module_or_path: new URL(wasm, document.baseURI) });
   if (!splash.classList.contains("failed")) splash.remove();
+  keepWhenQuiet(false);
 } catch (error) {
   fail(
     `Rushlight could not start (${error.message}). Check your connection and retry. ` +

@@ -18,19 +18,22 @@ export const needs = (id) => ({
 });
 
 /** Serves the site for one file of tests, and gives a function that opens a view of it. */
-export function useSite() {
+export function useSite(launching) {
   let site;
-  before(async () => (site = await start()));
+  before(async () => (site = await start({}, launching)));
   after(() => site.close());
   return async (t, fragment = "", { prepare, ...options } = {}) => {
     const page = await site.newPage({ viewport: { width: 1440, height: 900 }, ...options });
     page.setDefaultTimeout(PATIENCE);
     t.after(() => page.context().close());
-    await prepare?.(page);
+    await prepare?.(page, site);
     await page.goto(site.url + fragment);
     return page;
   };
 }
+
+/** For a page opened with `serviceWorkers: "allow"`: waits until the site is kept on the device. */
+export const keptOffline = (page) => page.locator('html[data-offline="ready"]').waitFor();
 
 export const region = (page, name) => page.getByRole("region", { name, exact: true });
 export const button = (within, name) => within.getByRole("button", { name, exact: true });
