@@ -15,8 +15,8 @@ usage() {
                              PART is cli, package, models or page
 ./x lint                     formats, linters and types alone
 ./x format                   rewrite the source in the project's format
-./x release-check            the slow tests
-./x bench [NAME...] [--json] time Rushlight beside its peers
+./x release-check            the slow tests, installs, Firefox, faults and a soak
+./x bench [NAME...] [--json] time Rushlight beside its peers; --help lists its forms
 ./x rebuild ID [OPTION...]   train or assemble a shipped model again
 TEXT
 }
@@ -75,13 +75,15 @@ case $command in
     ;;
   release-check)
     need_browser
+    need_firefox
     build_all
     step "Slow native tests"
     cargo test --locked --release --no-fail-fast -- --ignored
-    RUSHLIGHT_SLOW=1 browser_tests tests/browser/*.test.js
+    RUSHLIGHT_SLOW=1 browser_tests tests/browser/*.test.js tests/release/*.test.js
     ;;
   bench)
     need_browser
+    [[ " $* " != *" --firefox "* ]] || need_firefox
     build_all >&2
     node tests/bench/run.js "$@"
     ;;

@@ -2,21 +2,21 @@
 
 import { load } from "../package/index.js";
 
-export async function prepare({ name, file }) {
+export async function prepare({ name, file, relaxedSimd }) {
   const row = await import(`./rows/${name}.js`);
   const folder = `models/${row.model}/`;
-  const model = await load(row.exporter ? `onnx/${file}` : folder);
+  const model = await load(row.exporter ? `onnx/${file}` : folder, { relaxedSimd });
   const request = await row.request(folder);
-  const run = () => model[row.command](request);
+  async function run() {
+    const started = performance.now();
+    const record = await model[row.command](request);
+    return { record, elapsed: performance.now() - started };
+  }
   return {
     async answers() {
-      const record = await run();
-      return { record, answers: await row.ourAnswers(record, model, folder) };
+      const { record, elapsed } = await run();
+      return { record, elapsed, answers: await row.ourAnswers(record, model, folder) };
     },
-    async time() {
-      const started = performance.now();
-      await run();
-      return performance.now() - started;
-    },
+    time: async () => (await run()).elapsed,
   };
 }

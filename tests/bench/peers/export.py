@@ -40,6 +40,13 @@ class Graph:
     def of(self, layer: str, *keys: str) -> list[np.ndarray]:
         return [self.weights[f"{layer}.{key}"] for key in ("weight", "bias", *keys)]
 
+    def save(self, out: Path, kind: int, shape: list[str | int], output: str) -> None:
+        inputs = [helper.make_tensor_value_info("input", kind, shape)]
+        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, ["batch", "outputs"])]
+        body = helper.make_graph(self.nodes, "model", inputs, outputs, self.constants)
+        opsets = [helper.make_opsetid("", 17)]
+        onnx.save(helper.make_model_gen_version(body, opset_imports=opsets), out)
+
 
 def gelu(graph: Graph, x: str) -> str:
     gate = graph.op("Add", graph.op("Erf", graph.op("Div", x, 2**0.5)), 1.0)
@@ -123,10 +130,7 @@ def export(folder: Path, out: Path) -> None:
             output, shape = resnet(graph, **sizes), ["batch", 3, image["height"], image["width"]]
         case {"distilbert": sizes}:
             output, shape, kind = distilbert(graph, **sizes), ["batch", "tokens"], TensorProto.INT64
-    inputs = [helper.make_tensor_value_info("input", kind, shape)]
-    outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, ["batch", "outputs"])]
-    body = helper.make_graph(graph.nodes, manifest["id"], inputs, outputs, graph.constants)
-    onnx.save(helper.make_model_gen_version(body, opset_imports=[helper.make_opsetid("", 17)]), out)
+    graph.save(out, kind, shape, output)
 
 
 if __name__ == "__main__":

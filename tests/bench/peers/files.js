@@ -1,49 +1,53 @@
-// The peer's ONNX files, made on first use in the user's cache folder.
+// The peers' programs and models, installed or made on first use in the user's cache folder.
 
-import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
-import { homedir } from "node:os";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const REQUIREMENTS = "tests/bench/peers/requirements.txt";
-const cache = process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache");
+import { CACHE, call, npmPackages } from "../../browser/tools.js";
 
-export const PEER_FOLDER = join(cache, "rushlight", "bench");
+export const PEER_FOLDER = join(CACHE, "bench");
 
-// Standard output is kept for the results.
-const call = (program, ...args) => execFileSync(program, args, { stdio: ["ignore", 2, 2] });
+const TFJS = ["tfjs", "tfjs-backend-wasm"].map((name) => `@tensorflow/${name}@4.22.0`);
+const ORT = "node_modules/onnxruntime-web";
 
-export function python() {
+function hashOf(...files) {
+  const hash = createHash("sha256");
+  for (const file of files) hash.update(readFileSync(file));
+  return hash.digest("hex").slice(0, 12);
+}
+
+export function python(requirements = "tests/bench/peers/requirements.txt") {
   if (process.env.RUSHLIGHT_PYTHON) return process.env.RUSHLIGHT_PYTHON;
-  const environment = join(PEER_FOLDER, "python");
-  const interpreter = join(environment, "bin", "python");
-  if (!existsSync(interpreter)) call("python3", "-m", "venv", environment);
-  call(interpreter, "-m", "pip", "install", "--quiet", "--requirement", REQUIREMENTS);
+  const environment = join(PEER_FOLDER, `python-${hashOf(requirements)}`);
+  const [interpreter, mark] = ["bin/python", ".complete"].map((it) => join(environment, it));
+  if (!existsSync(mark)) {
+    call("python3", ["-m", "venv", environment]);
+    call(interpreter, ["-m", "pip", "install", "--quiet", "--requirement", requirements]);
+    writeFileSync(mark, "");
+  }
   return interpreter;
 }
 
-const TFJS = ["tfjs", "tfjs-backend-wasm"].map((name) => `@tensorflow/${name}`);
-
-/** TensorFlow.js is large and only a benchmark needs it, so it stays out of the project's packages. */
-export function installPeers() {
-  if (existsSync(join(PEER_FOLDER, "node_modules", TFJS[1]))) return;
-  const pinned = TFJS.map((name) => `${name}@4.22.0`);
-  call("npm", "install", "--ignore-scripts", "--no-audit", "--prefix", PEER_FOLDER, ...pinned);
+/** The folder that a peer's script loads its library from. */
+export function peerFiles(script) {
+  if (script === "tfjs.js") return { folder: npmPackages(...TFJS), version: TFJS[0] };
+  const { version } = JSON.parse(readFileSync(`${ORT}/package.json`, "utf8"));
+  return { folder: `${ORT}/dist`, version };
 }
 
-/** The name of a built model's ONNX file. New weights or a new script give a new name. */
-export function onnxFile(model, exporter = "export.py") {
-  const script = `tests/bench/peers/${exporter}`;
+/** The name of what `exporter` writes for a built model. New weights or scripts give a new name. */
+export function exported(model, exporter, ending) {
+  const [script, shared] = [exporter, "export.py"].map((it) => `tests/bench/peers/${it}`);
   const folder = `dist/models/${model}`;
-  const hash = createHash("sha256");
-  for (const source of [script, `${folder}/manifest.json`]) hash.update(readFileSync(source));
-  const name = `${model}-${hash.digest("hex").slice(0, 12)}.onnx`;
+  const name = `${model}-${hashOf(script, shared, `${folder}/manifest.json`)}${ending}`;
   const path = join(PEER_FOLDER, name);
   if (!existsSync(path)) {
     mkdirSync(PEER_FOLDER, { recursive: true });
-    call(python(), script, folder, `${path}.part`);
+    call(python(), [script, folder, `${path}.part`]);
     renameSync(`${path}.part`, path);
   }
   return name;
 }
+
+export const onnxFile = (model, exporter = "export.py") => exported(model, exporter, ".onnx");

@@ -7,8 +7,8 @@ import sirv from "sirv";
 
 import { PEER_FOLDER } from "./files.js";
 
-export async function servePeer() {
-  const folders = ["dist", "tests/bench", "node_modules/onnxruntime-web/dist", PEER_FOLDER];
+export async function servePeer(library) {
+  const folders = ["dist", "tests/bench", library, PEER_FOLDER];
   const handlers = folders.map((folder) => sirv(folder, { dev: true }));
   const server = createServer((request, response) => {
     response.setHeader("Cross-Origin-Opener-Policy", "same-origin");

@@ -31,11 +31,10 @@ export async function side({ name, record }, call) {
       return elapsed / (batches * batchSize);
     },
     async answers(batchSize) {
-      const { outputs } = await run(batchSize, total);
-      return row.peerAnswers(
-        outputs.flatMap((batch) => Array.from(batch)),
-        record,
-      );
+      await run(batchSize, batchSize);
+      const { outputs, elapsed } = await run(batchSize, total);
+      const all = outputs.flatMap((batch) => Array.from(batch));
+      return { elapsed, answers: row.peerAnswers(all, record) };
     },
     time: async (batchSize) => (await run(batchSize, total)).elapsed,
   };

@@ -2,7 +2,7 @@
 
 import { side } from "./side.js";
 
-const PACKAGES = "/node_modules/@tensorflow";
+const PACKAGES = "/@tensorflow";
 
 const loadScript = (src) =>
   new Promise((onload, onerror) =>

@@ -1,7 +1,10 @@
 // Gzipped bytes fetched until the first explanation is drawn, beside ONNX Runtime Web's runtime.
 
 import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { gzipSync } from "node:zlib";
+
+import { worst } from "../results.js";
 
 const RUNTIME = ["ort.wasm.min.mjs", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm"];
 
@@ -13,15 +16,12 @@ const megabytes = (files) =>
 export async function measure(site) {
   const page = await site.newPage();
   const fetched = new Set();
-  page.context().on("request", (request) => {
-    const address = request.url().replace(/[?#].*/, "");
-    if (address.startsWith(site.url))
-      fetched.add(`dist/${address.slice(site.url.length) || "index.html"}`);
-  });
+  site.intercept = (path) => void fetched.add(`dist/${path}`);
   await page.goto(site.url);
   await page.locator('.finding[data-state="done"] canvas').first().waitFor();
   const files = [...fetched];
-  await page.context().close();
+  site.intercept = undefined;
   const runtime = RUNTIME.map((name) => `node_modules/onnxruntime-web/dist/${name}`);
-  return { ours: megabytes(files), peer: megabytes(runtime), unit: "MB" };
+  const { detail } = worst(files.map((file) => [basename(file), megabytes([file])]));
+  return { ours: megabytes(files), peer: megabytes(runtime), unit: "MB", detail };
 }

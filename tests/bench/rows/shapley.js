@@ -4,7 +4,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 
-import { median } from "../median.js";
+import { median } from "../results.js";
 import { onnxFile, PEER_FOLDER, python } from "../peers/files.js";
 
 const [MODEL, SEEDS] = ["taiwan-all-fields", 9];
@@ -13,18 +13,21 @@ const WALK = 44;
 
 export const target = 10;
 
-export async function measure(site) {
+export async function measure(site, { relaxedSimd }) {
   const page = await site.newPage();
   await page.goto(`${site.url}blank.html`);
-  const encoded = await page.evaluate(async (folder) => {
-    globalThis.model = await (await import("./package/index.js")).load(folder);
-    const { applicants } = await import("./bench/applicants.js");
-    const [sample, { rows, encode }] = [
-      await applicants(folder, "sample"),
-      await applicants(folder, "background"),
-    ];
-    return { case: encode(sample.rows[0]), background: rows.map((row) => encode(row)) };
-  }, `models/${MODEL}/`);
+  const encoded = await page.evaluate(
+    async ([folder, relaxedSimd]) => {
+      globalThis.model = await (await import("./package/index.js")).load(folder, { relaxedSimd });
+      const { applicants } = await import("./bench/applicants.js");
+      const [sample, { rows, encode }] = [
+        await applicants(folder, "sample"),
+        await applicants(folder, "background"),
+      ];
+      return { case: encode(sample.rows[0]), background: rows.map((row) => encode(row)) };
+    },
+    [`models/${MODEL}/`, relaxedSimd],
+  );
   const ourRuns = (samples, seeds) =>
     page.evaluate(
       async ([samples, seeds]) => {
@@ -59,10 +62,8 @@ export async function measure(site) {
   let ours;
   for (let walks = 2; !ours || error(ours) > error(theirs); walks++)
     ours = await ourRuns(walks * WALK, seeds);
-  await page.context().close();
-  console.error(
-    `shapley: our error is ${error(ours).toExponential(1)}, the peer's ${error(theirs).toExponential(1)}`,
-  );
+  const [ourError, peerError] = [ours, theirs].map((runs) => error(runs).toExponential(1));
   const time = (runs) => median(runs.map((run) => run.time));
-  return { ours: time(ours), peer: time(theirs) };
+  const detail = `our error is ${ourError}, the peer's ${peerError}`;
+  return { ours: time(ours), peer: time(theirs), detail };
 }
