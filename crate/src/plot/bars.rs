@@ -193,7 +193,7 @@ fn draw(
         figure.label((detail_end, y), &row.detail, figure.small().right(), detail_width);
         let name = [row.label.as_str(), &row.detail].join(", ");
         let text = format!("{}: {}", name.trim_end_matches(", "), reading.join("; "));
-        figure.spots.push(Spot { area, text, part: row.part.clone() });
+        figure.spots.push(Spot { area, text, part: row.part.clone(), case: None });
     }
     figure.height = bottom;
     figure.tick_labels(ticks);

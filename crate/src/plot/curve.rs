@@ -13,17 +13,17 @@ const HEIGHT: f64 = 220.0;
 const MOST_CURVES: usize = 300;
 
 /// Where the points of a field lie along the horizontal axis.
-struct Places {
+pub(super) struct Places {
     /// The number line, which holds the first `on_line` points. Each later point, a category or
     /// "missing", has a slot of its own.
     line: Ruler,
-    on_line: usize,
-    slot: f64,
-    xs: Vec<f64>,
+    pub on_line: usize,
+    pub slot: f64,
+    pub xs: Vec<f64>,
 }
 
 impl Places {
-    fn new(axis: &Axis, area: Area) -> Self {
+    pub fn new(axis: &Axis, area: Area) -> Self {
         let mut numbers: Vec<f64> = match axis.categorical {
             true => Vec::new(),
             false => axis.grid.iter().map_while(Value::number).collect(),
@@ -44,7 +44,7 @@ impl Places {
     }
 
     /// The part of `area` that is nearer to this point than to any other.
-    fn column(&self, index: usize, area: Area) -> Area {
+    pub fn column(&self, index: usize, area: Area) -> Area {
         let halfway = |other: Option<&f64>| other.map(|x| (x + self.xs[index]) / 2.0);
         let left = halfway(self.xs[..index].last()).unwrap_or(area.left);
         let right = halfway(self.xs.get(index + 1)).unwrap_or(area.right());
@@ -175,7 +175,7 @@ fn sparse_points(effect: &Effect, by_count: bool) -> Vec<usize> {
     (0..effect.axis.grid.len()).filter(sparse).collect()
 }
 
-fn field_axis(figure: &mut Figure, axis: &Axis, places: &Places, area: Area) {
+pub(super) fn field_axis(figure: &mut Figure, axis: &Axis, places: &Places, area: Area) {
     let Places { line, on_line, slot, xs } = places;
     let theme = figure.look.theme;
     let on_axis = |value: &&f64| *on_line > 0 && (line.values[0]..=line.values[1]).contains(value);

@@ -54,6 +54,8 @@ pub struct Spot {
     pub text: String,
     /// The name of the part that it shows.
     pub part: Option<String>,
+    /// The case that it stands for, counted from 1.
+    pub case: Option<usize>,
 }
 
 /// Backends copy bitmaps a pixel at a time, so the caller places pictures itself, under the marks.
@@ -142,7 +144,13 @@ impl Figure {
             let y = cell((point.1 - area.top) / area.height, rows);
             return area.contains(point).then(|| cells[y * columns + x] as usize);
         }
-        self.spots.iter().position(|spot| spot.area.contains(point))
+        // Points overlap, and the nearest is the one that is meant.
+        let distance = |&at: &usize| {
+            let (x, y) = self.spots[at].area.centre();
+            (x - point.0).hypot(y - point.1)
+        };
+        let under = (0..self.spots.len()).filter(|&at| self.spots[at].area.contains(point));
+        under.min_by(|a, b| distance(a).total_cmp(&distance(b)))
     }
 
     /// The chart as it stands alone in a file: under its title, over `caption`, with a border.
@@ -263,6 +271,35 @@ impl Figure {
         self.marks.push(Mark::Line(points, colour, width));
     }
 
+    pub(super) fn dashed(&mut self, points: &[Point], colour: Colour) {
+        const DASH: f64 = 5.0;
+        const PERIOD: f64 = 9.0;
+        let mut travelled = 0.0;
+        for pair in points.windows(2) {
+            let [(x0, y0), (x1, y1)] = [pair[0], pair[1]];
+            let length = (x1 - x0).hypot(y1 - y0);
+            let at =
+                |along: f64| (x0 + (x1 - x0) * along / length, y0 + (y1 - y0) * along / length);
+            let mut start = -(travelled % PERIOD);
+            while start < length && length > 0.0 {
+                if start + DASH > 0.0 {
+                    self.line(
+                        vec![at(start.max(0.0)), at((start + DASH).min(length))],
+                        colour,
+                        1.5,
+                    );
+                }
+                start += PERIOD;
+            }
+            travelled += length;
+        }
+    }
+
+    pub(super) fn ring(&mut self, at: Point, colour: Colour) {
+        self.dot(at, colour, 6.5);
+        self.dot(at, self.look.theme.paper, 4.5);
+    }
+
     pub(super) fn shape(&mut self, points: Vec<Point>, colour: Colour) {
         self.marks.push(Mark::Shape(points, colour));
     }
@@ -276,7 +313,7 @@ impl Figure {
     }
 
     pub(super) fn spot(&mut self, area: Area, text: String) {
-        self.spots.push(Spot { area, text, part: None });
+        self.spots.push(Spot { area, text, part: None, case: None });
     }
 
     pub(super) fn measure(&self, text: &str, size: f64) -> f64 {

@@ -69,7 +69,9 @@ pub(super) struct Frame {
 pub(super) enum Key {
     Block(Colour),
     Line(Colour),
+    Dash(Colour),
     Dot(Colour),
+    Ring(Colour),
     Whisker,
 }
 
@@ -158,6 +160,8 @@ impl Figure {
                 Key::Block(colour) => self.block(Area::new(x, y - 6.0, 14.0, 11.0), colour),
                 Key::Line(colour) => self.block(Area::new(x, y - 1.5, 14.0, 2.0), colour),
                 Key::Dot(colour) => self.dot((x + 7.0, y), colour, 3.5),
+                Key::Dash(colour) => self.dashed(&[(x, y), (x + 14.0, y)], colour),
+                Key::Ring(colour) => self.ring((x + 7.0, y), colour),
                 Key::Whisker => self.whisker((x, y - 1.0), (x + 13.0, y - 1.0)),
             }
             self.label((x + 20.0, y), name, self.small(), self.look.width - 20.0);

@@ -9,7 +9,7 @@ use crate::schema::{AttentionFlow, Axis, Effect, Explanation, MaskSample, Record
 
 /// Draws a cell for each row and column, and returns the cells' areas row by row. `cell` gives
 /// its colour and its read-out.
-fn cells(
+pub(super) fn cells(
     figure: &mut Figure,
     [rows, columns]: [&[String]; 2],
     row_height: f64,

@@ -209,6 +209,7 @@ fn regions(figure: &mut Figure, area: Area, explanation: &Explanation, columns: 
             area: Area::between(place(left.min(right), top.min(bottom)), place(right, bottom)),
             text: format!("{}: {value}", sentence_case(&part.name)),
             part: Some(part.name.clone()),
+            case: None,
         });
     }
     figure.regions = Some(Regions { area, columns, cells: segments.clone() });

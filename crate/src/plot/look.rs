@@ -84,6 +84,18 @@ impl Theme {
         }
     }
 
+    /// Colours that tell methods apart. They avoid the pair that means more or less risk.
+    pub fn series(&self, index: usize) -> Colour {
+        const HUES: [u32; 7] =
+            [0xd9a400, 0x12a08a, 0xd9649c, 0x5db4e0, 0x8f6a3c, 0x8fb339, 0x8a8794];
+        (index % 8).checked_sub(1).map_or(self.accent, |at| Colour::hex(HUES[at]))
+    }
+
+    /// The far end of a scale from the accent, where sign says nothing of risk.
+    pub fn counterpart(&self) -> Colour {
+        self.series(1)
+    }
+
     /// The fill of a cell whose value is `strength`, from −1 to 1.
     pub fn shade(&self, strength: f64, signed: bool) -> Colour {
         self.paper.towards(self.of_sign(strength, signed), strength.abs())

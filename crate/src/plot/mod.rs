@@ -13,6 +13,7 @@ mod heatmap;
 mod highlights;
 mod look;
 mod raster;
+pub(crate) mod study;
 mod tree;
 mod words;
 mod workings;
@@ -22,6 +23,7 @@ pub use finding::finding;
 pub use highlights::{Run, runs};
 pub use look::{Colour, FONT, Look, Theme};
 pub use raster::Raster;
+pub use study::{basis, flag_mark, method_use, study_figure, written};
 pub use words::{amount, legend, level, percent, quoted, residual, scale_name, signed, stopped};
 
 use crate::schema::{EffectValues, Explanation, Outcome, Record, Workings};

@@ -3,12 +3,14 @@
 mod html;
 mod letter;
 mod notice;
+mod study;
 mod svg;
 mod table;
 
 pub use html::html;
 pub use letter::{Letter, PERSONAL, details};
 pub use notice::Notice;
+pub use study::{study_caption, study_csv, study_svg};
 pub use svg::{caption, figure_svg, svg};
 pub use table::{cell, csv, table};
 

@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{PreEscaped, html};
 use plotters::prelude::SVGBackend;
 
+use super::study_svg;
 use crate::Result;
 use crate::plot::{Chart, Figure, Look, Picture, residual, stopped};
 use crate::schema::{Outcome, Record};
@@ -13,6 +14,11 @@ const FONT_SCALE: f64 = 1.24;
 
 /// The record's usual chart, under its headline.
 pub fn svg(record: &Record) -> Result<String> {
+    if let Some((study, chart)) =
+        record.result.study().and_then(|it| Some((it, it.charts.first()?)))
+    {
+        return study_svg(study, chart);
+    }
     let chart = Chart::all_for(record).first().copied().unwrap_or(Chart::Bars);
     let figure = chart.figure(record, &Look::default())?;
     figure_svg(&figure.titled(&caption(record)))

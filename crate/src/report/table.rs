@@ -1,5 +1,6 @@
 //! A record's numbers as rows: the one source for the page's table, CSV files and the terminal.
 
+use super::study::every_cell;
 use crate::schema::{
     Effect, EffectValues, Explanation, Map, Outcome, Reasons, Record, Value, Workings,
     format_number,
@@ -30,7 +31,7 @@ pub fn table(record: &Record) -> (Vec<String>, Vec<Vec<Value>>) {
         },
         Outcome::Effect(effect) => of_effect(effect),
         Outcome::Reasons(reasons) => of_reasons(reasons),
-        Outcome::Study(_) => Vec::new(),
+        Outcome::Study(study) => return every_cell(study),
     };
     columns.retain(|(_, cells)| cells.iter().any(|cell| *cell != Value::Missing));
     let count = columns.iter().map(|(_, cells)| cells.len()).max().unwrap_or(0);
@@ -182,7 +183,7 @@ pub fn csv(records: &[Record]) -> Result<String> {
 }
 
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
-fn spreadsheet_text(value: &Value) -> String {
+pub(super) fn spreadsheet_text(value: &Value) -> String {
     let text = value.to_string();
     let like_formula =
         text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);

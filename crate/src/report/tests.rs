@@ -63,3 +63,22 @@ fn a_surface_and_ice_curves_list_each_value_with_its_place() {
         "row,X,value\nmean,0,1\nmean,1,2\nmean,2,3\n9,0,4\n9,1,5\n9,2,6\n"
     );
 }
+
+#[test]
+fn a_studys_files_keep_every_digit_and_its_words_stay_text() {
+    use crate::plot::study::tests::{study_of, views};
+    use crate::schema::{Cell, Flag};
+
+    let measured = Cell::from(-0.1234567890123).with_error(0.5).flagged(Flag::Noise);
+    let ranged = Cell::from(2.0).with_interval([1.0, 4.0]);
+    let mut study = study_of(vec![["=1+1".into(), Cell::Empty, measured, ranged]]);
+    let expected = "Name,X,A,A (standard error),A (flag),B,B (95% low),B (95% high)\n\
+        '=1+1,,-0.1234567890123,0.5,within noise,2,1,4\n";
+    assert_eq!(study_csv(&study.tables[0]).unwrap(), expected);
+
+    study.tables[0].columns[2].label = "a<b".into();
+    for view in views() {
+        let file = study_svg(&study, &study.tables[0].chart("<script>", view)).unwrap();
+        assert!(file.contains("a&lt;b") && !file.contains("a<b") && !file.contains("<script"));
+    }
+}
