@@ -8,6 +8,7 @@ mod backward;
 mod forward;
 pub mod layer;
 mod op;
+mod redraw;
 mod relevance;
 #[cfg(test)]
 mod tests;

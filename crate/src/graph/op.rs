@@ -1,6 +1,6 @@
 //! The kinds of layer, their shapes and their forward computation.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use candle_core::Tensor;
 
@@ -67,7 +67,7 @@ pub enum Op {
     },
     /// Keeps the first token alone.
     FirstToken,
-    Custom(Box<dyn Layer>),
+    Custom(Arc<dyn Layer>),
 }
 
 /// For shapes that [`Op::shape`] has accepted.

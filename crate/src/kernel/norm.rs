@@ -4,6 +4,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::lanes::{exp, map, sum, sum_pairs};
 
+#[derive(Clone)]
 pub struct LayerNorm {
     pub gain: Vec<f32>,
     pub shift: Vec<f32>,

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::agreement::{Name, nouns};
 use crate::model::Model;
-use crate::schema::{InputKind, InputSpec, Options, Request};
-use crate::subject::{Background, Case, Objective, Picture, Row, Text};
+use crate::schema::{InputSpec, Options, Request};
+use crate::subject::{Background, Case, Objective, Picture, Row, Subject, Text};
 use crate::table::Table;
 use crate::{Error, Result};
 
@@ -94,10 +95,21 @@ impl<'a> Bench<'a> {
 
     /// What a case is called, and what its parts are, in the plural.
     pub fn nouns(&self) -> [&'static str; 2] {
-        match self.model.kind() {
-            InputKind::Table => ["rows", "fields"],
-            InputKind::Image => ["images", "regions"],
-            InputKind::Text => ["texts", "words"],
-        }
+        nouns(self.model.kind())
+    }
+
+    /// The names of the parts that attributions have values for.
+    pub fn parts(&self, specimen: &Specimen) -> Result<Vec<Name>> {
+        let options = Options::default();
+        Ok(match &self.model.manifest.input {
+            InputSpec::Table(spec) => {
+                spec.fields.iter().map(|it| Name::new(&it.name, &it.label)).collect()
+            }
+            InputSpec::Image(spec) => Name::of_squares([spec.width, spec.height]),
+            InputSpec::Text(_) => {
+                let subject = Subject::new(self.model, self.case(specimen)?, None, &options)?;
+                subject.named_parts().iter().map(Name::of_part).collect()
+            }
+        })
     }
 }

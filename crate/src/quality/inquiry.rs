@@ -81,6 +81,36 @@ impl Inquiry<'_> {
         specimens.chunks((specimens.len() / FEWEST_SHARDS).clamp(1, most))
     }
 
+    /// Computes `variants` chores for each group of `specimens`. Each gives an output per case, and
+    /// `fold` gets each specimen in turn with its output from every variant.
+    pub async fn by_case<T, C: Chore<Output = Vec<T>>>(
+        &self,
+        specimens: &[Specimen],
+        variants: usize,
+        chore: impl Fn(usize, Vec<Specimen>) -> C,
+        mut fold: impl FnMut(&Specimen, Vec<T>),
+    ) -> Result<()> {
+        let (chore, mut rest) = (&chore, specimens.iter());
+        let groups = self.shards(specimens);
+        let chores = groups.flat_map(|cases| (0..variants).map(move |at| chore(at, cases.into())));
+        let (mut group, mut done) = (Vec::new(), 0);
+        let add = |outputs: Vec<T>| {
+            let cases = outputs.len();
+            group.push(outputs.into_iter());
+            done += cases;
+            // Until a first case is whole there is no study, but there is progress to show.
+            if group.len() < variants && rest.len() == specimens.len() {
+                self.report(done, specimens.len() * variants, || None);
+            } else if group.len() == variants {
+                for specimen in rest.by_ref().take(cases) {
+                    fold(specimen, group.iter_mut().filter_map(Iterator::next).collect());
+                }
+                group.clear();
+            }
+        };
+        self.map(chores, add).await
+    }
+
     /// The score of each of `count` rows of a table, as `write` appends their raw values.
     pub async fn scores(
         &self,
@@ -139,8 +169,8 @@ impl Chore for Score {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Attribute {
-    recipe: Recipe,
-    cases: Vec<Specimen>,
+    pub recipe: Recipe,
+    pub cases: Vec<Specimen>,
 }
 
 impl Chore for Attribute {

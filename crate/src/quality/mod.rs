@@ -3,11 +3,19 @@
 //! The function runs on the lead alone, which has the data. It sends whatever is heavy to the pool
 //! as *chores*.
 
+mod agreement;
 mod bench;
 mod chore;
+pub mod fidelity;
 mod inquiry;
+mod lime_spread;
+mod lineup;
+mod randomisation;
 mod recipe;
+mod repeats;
 pub mod retrain;
+mod shap_noise;
+mod stability;
 
 pub use bench::{Bench, Content, Specimen};
 pub use chore::{Chore, ChoreEntry, chore, open_pool};
@@ -19,7 +27,14 @@ use crate::model::Model;
 use crate::schema::{About, AnalysisInfo, CaseUse, InputKind, Need, Setting, Study};
 
 /// In the order in which a validator reads them.
-pub const ANALYSES: &[Analysis] = &[];
+pub const ANALYSES: &[Analysis] = &[
+    agreement::ANALYSIS,
+    stability::ANALYSIS,
+    lime_spread::ANALYSIS,
+    shap_noise::ANALYSIS,
+    fidelity::ANALYSIS,
+    randomisation::ANALYSIS,
+];
 
 pub struct Analysis {
     /// Its `family` is the question that it answers.

@@ -3,14 +3,17 @@
 
 use std::rc::Rc;
 
+use rand::Rng;
+use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
 use super::{Bench, Specimen};
-use crate::agreement::{GRID, pooled};
-use crate::job::{Estimate, Json, Run};
+use crate::agreement::{GRID, Opinion, pooled};
+use crate::graph::Graph;
+use crate::job::{Estimate, Json, Run, Stream};
 use crate::method::{Context, Method, Needs, find_method};
 use crate::model::Model;
-use crate::schema::{Extent, InputKind, MethodUse, Options, Settings, Value};
+use crate::schema::{Extent, InputKind, MethodUse, Options, Settings, Value, Workings};
 use crate::subject::{Background, Case, Objective, Subject};
 use crate::table::Table;
 use crate::{Error, Result};
@@ -40,6 +43,18 @@ pub struct Attribution {
     pub fit: Option<f64>,
 }
 
+impl Attribution {
+    pub fn opinion(&self) -> Opinion<'_> {
+        Opinion { values: &self.values, errors: &self.errors, signed: self.signed }
+    }
+
+    /// The floor that a method must beat: independent normal values.
+    pub fn random(parts: usize, random: &mut Stream) -> Self {
+        let values = random.sample_iter(StandardNormal).take(parts).collect();
+        Self { values, signed: true, ..Self::default() }
+    }
+}
+
 /// The settings that cut a case into the parts that all methods share.
 pub(super) fn common_parts(kind: InputKind) -> Settings {
     let grid = [("segmentation", "grid".into()), ("regions", ((GRID * GRID) as f64).into())];
@@ -59,11 +74,13 @@ impl Recipe {
             "lime" if is_table => Some((10 * parts).max(2000)),
             "lime" => Some(256),
             "permutation-shap" if is_table => Some(4 * model.fields().len().saturating_sub(1)),
-            "ig" if !is_table => Some(32),
             "gradient-shap" | "smoothgrad" => Some(if is_table { 256 } else { 32 }),
             "rise" => Some(512),
             _ => None,
         };
+        if matches!(id, "ig" | "expected-ig") {
+            settings.insert("precision".into(), if is_table { 0.005 } else { 0.02 }.into());
+        }
         let (method, name, settings) = (id.into(), method.about.name.into(), Json(settings));
         let budget = budget.filter(|&budget| budget > 1);
         Ok(Self { method, name, settings, budget, repeat: 0, background: None })
@@ -72,6 +89,12 @@ impl Recipe {
     /// The quickest way to this model's Shapley values.
     pub fn shapley(model: &Model) -> Result<Self> {
         Self::new(model, "tree-shap").or_else(|_| Self::new(model, "permutation-shap"))
+    }
+
+    /// With the budget and the precision that `explain` gives the method.
+    pub fn unhurried(mut self) -> Self {
+        self.settings.0.remove("precision");
+        Self { budget: None, ..self }
     }
 
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
@@ -125,6 +148,8 @@ pub struct Explainer<'a> {
     method: &'static Method,
     options: Options,
     background: Option<Rc<Background>>,
+    /// The model's own, unless it is replaced by one of the same shape.
+    pub graph: &'a Graph,
 }
 
 impl<'a> Bench<'a> {
@@ -136,7 +161,7 @@ impl<'a> Bench<'a> {
         }
         let encode = |rows: &Table| Rc::new(Background::new(self.model.fields(), rows.clone()));
         let background = recipe.background.as_ref().map(encode).or(self.encoded_background.clone());
-        Ok(Explainer { bench: self, recipe, method, options, background })
+        Ok(Explainer { bench: self, recipe, method, options, background, graph: &self.model.graph })
     }
 
     pub async fn explain(&self, recipe: &Recipe, specimen: &Specimen) -> Result<Attribution> {
@@ -161,7 +186,9 @@ impl Explainer<'_> {
         seed: u32,
     ) -> Result<Attribution> {
         let (options, run) = (&self.options, &Run::alone());
-        let subject = &Subject::new(self.bench.model, case, Some(objective), options)?;
+        let mut subject = Subject::new(self.bench.model, case, Some(objective), options)?;
+        subject.network.graph = self.graph;
+        let subject = &subject;
         // An odd multiplier keeps the repeats of neighbouring seeds apart.
         let seed = seed.wrapping_add(self.recipe.repeat.wrapping_mul(0x9e37_79b9));
         let (budget, report) = (self.recipe.budget, &|_, _, _: &dyn Fn() -> _| ());
@@ -178,7 +205,7 @@ impl Explainer<'_> {
             (values, errors) = (pooled(&values, size, image), pooled(&errors, size, image));
         }
         let fit = match &estimate.workings {
-            Some(crate::schema::Workings::Surrogate(surrogate)) => Some(surrogate.fit),
+            Some(Workings::Surrogate(surrogate)) => Some(surrogate.fit),
             _ => None,
         };
         let Estimate { reference, reference_score, samples, measure, .. } = estimate;

@@ -117,6 +117,7 @@ impl<'a> Game<'a> {
             let mut network = self.subject.network.clone();
             if self.references.is_none() {
                 network = Network::new(self.subject.model, Some(network.objective()?), length);
+                network.graph = self.subject.network.graph;
             }
             let write = |index: usize, out: &mut Vec<f32>| {
                 let (kept, reference) = (group[index / depth], index % depth);

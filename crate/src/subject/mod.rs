@@ -6,6 +6,7 @@
 mod game;
 mod neighbourhood;
 mod network;
+mod nudge;
 mod objective;
 mod phrases;
 mod picture;
@@ -20,7 +21,7 @@ use std::rc::Rc;
 use rand::Rng;
 
 pub use game::{Coalition, Game};
-pub use neighbourhood::Neighbourhood;
+pub use neighbourhood::{Neighbourhood, usual_kernel_width};
 pub use network::Network;
 pub use objective::{Objective, likeliest};
 pub use picture::Picture;
@@ -132,6 +133,11 @@ impl<'a> Subject<'a> {
         } else {
             self.layout.parts.len()
         }
+    }
+
+    /// Empty where each pixel stands alone.
+    pub fn named_parts(&self) -> &[Part] {
+        &self.layout.parts
     }
 
     /// Width and height, where the cells lie in a plane.

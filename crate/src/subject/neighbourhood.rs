@@ -40,6 +40,11 @@ impl<'a> Subject<'a> {
     }
 }
 
+/// The lime library's, for a table.
+pub fn usual_kernel_width(fields: usize) -> f64 {
+    0.75 * (fields as f64).sqrt()
+}
+
 /// Whether a value is in the case's own bin or category; without bins, the standardised value.
 fn field_term(row: &Row, field: &Field, at: usize, discretise: &str) -> Result<Term> {
     let (own, column) = (row.raw[at], row.background()?.raw.column(at));
@@ -133,7 +138,7 @@ impl Neighbourhood<'_> {
             Case::Row(_) => {
                 let squares =
                     self.terms.iter().zip(terms).map(|(term, value)| (value - term.own).powi(2));
-                (squares.sum::<f64>().sqrt(), 0.75 * (self.game.subject.parts() as f64).sqrt())
+                (squares.sum::<f64>().sqrt(), usual_kernel_width(self.game.subject.parts()))
             }
             Case::Picture(_) => (cosine(), 0.25),
             Case::Text(_) => (100.0 * cosine(), 25.0),

@@ -8,6 +8,7 @@ mod sparse;
 mod step;
 
 use std::any::Any;
+use std::sync::Arc;
 
 pub use depthwise::Depthwise;
 pub use function::Function;
@@ -113,7 +114,7 @@ impl Owner {
 
 impl Op {
     pub fn custom(layer: impl Layer) -> Self {
-        Self::Custom(Box::new(layer))
+        Self::Custom(Arc::new(layer))
     }
 
     pub fn as_layer<T: Layer>(&self) -> Option<&T> {
