@@ -96,7 +96,7 @@ test("a second method stands beside the first, on the same baseline", async (t) 
   assert.equal(second.request.settings.baseline, "median");
   assert.ok(Math.abs(first.result.reference_score - second.result.reference_score) < 1e-5);
   await site.assertAccessible(page);
-  await button(page, "Show one").click();
+  await button(page, "Remove").click();
   await site.region(page, "Second explanation").waitFor({ state: "detached" });
   assert.deepEqual(page.problems, []);
 });

@@ -24,17 +24,23 @@ pub enum Page {
     Image,
     Text,
     Effects,
+    ValidateTable,
+    ValidateImage,
+    ValidateText,
     Applicant,
     Narrative,
     Yours,
 }
 
 impl Page {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 10] = [
         Self::Table,
         Self::Image,
         Self::Text,
         Self::Effects,
+        Self::ValidateTable,
+        Self::ValidateImage,
+        Self::ValidateText,
         Self::Applicant,
         Self::Narrative,
         Self::Yours,
@@ -47,6 +53,9 @@ impl Page {
             Self::Image => ("Explain", Some("Image")),
             Self::Text => ("Explain", Some("Text")),
             Self::Effects => ("Effects", None),
+            Self::ValidateTable => ("Validate", Some("Table")),
+            Self::ValidateImage => ("Validate", Some("Image")),
+            Self::ValidateText => ("Validate", Some("Text")),
             Self::Applicant => ("Applicant", Some("Table")),
             Self::Narrative => ("Applicant", Some("Narrative")),
             Self::Yours => ("Your model", None),
@@ -57,8 +66,9 @@ impl Page {
     pub fn kind(self) -> InputKind {
         match self {
             Self::Table | Self::Effects | Self::Applicant | Self::Yours => InputKind::Table,
-            Self::Image => InputKind::Image,
-            Self::Text | Self::Narrative => InputKind::Text,
+            Self::ValidateTable => InputKind::Table,
+            Self::Image | Self::ValidateImage => InputKind::Image,
+            Self::Text | Self::Narrative | Self::ValidateText => InputKind::Text,
         }
     }
 
@@ -80,8 +90,18 @@ pub struct View {
     /// One of the model's sample cases, counted from 1.
     pub row: Option<usize>,
     pub method: Option<String>,
-    /// A second method, shown beside the first.
+    /// Further methods, shown beside the first, with commas between them.
     pub versus: Option<String>,
+    /// How many of the strongest parts their agreement is about.
+    pub top: Option<usize>,
+    /// The analysis on show, or else `card` or `replay`.
+    pub analysis: Option<String>,
+    /// Whether it is of one case, where it could also be of a sample.
+    pub single: Option<bool>,
+    /// By analysis, the fields or columns that it looks at.
+    pub features: BTreeMap<String, Vec<String>>,
+    /// Of each group of a study's charts, the one on show.
+    pub charts: BTreeMap<String, String>,
     /// The index of the class explained.
     pub target: Option<usize>,
     /// The applicants that make up the background.
@@ -113,6 +133,10 @@ pub struct Own {
     /// Changes to the applicant, by column name. An empty text means "not provided".
     pub fields: BTreeMap<String, String>,
     pub text: Option<String>,
+    /// Texts to validate on, one to a line.
+    pub texts: Option<String>,
+    /// The rollback plan and the sign-off of a model card, by key.
+    pub statements: BTreeMap<String, String>,
     /// A PNG file at the model's size, in base64.
     pub image: Option<String>,
     /// What the applicant says their values really are, and the fields that they cannot change.
@@ -136,6 +160,11 @@ impl Own {
 }
 
 impl View {
+    /// The methods that are shown beside the first.
+    pub fn rivals(&self) -> impl Iterator<Item = &str> {
+        self.versus.iter().flat_map(|ids| ids.split(',')).filter(|id| !id.is_empty())
+    }
+
     fn fragment(&self, with_own: bool) -> String {
         let shown = if with_own { self } else { &Self { own: Own::default(), ..self.clone() } };
         let query = serde_qs::to_string(shown).unwrap_or_default();
@@ -231,6 +260,7 @@ impl Address {
                 }
                 (next.row, next.own.fields) = (view.row, view.own.fields.clone());
                 next.own.text.clone_from(&view.own.text);
+                next.own.image.clone_from(&view.own.image);
             }
             if view.page != page {
                 *view = View { page, ..next };

@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use js_sys::{Object, Promise, Reflect};
-use rushlight::schema::{Command, ModelInfo, Outcome, Record, Request};
+use leptos::prelude::*;
+use rushlight::schema::{AnalysisInfo, Command, ModelInfo, Outcome, Record, Request};
 use send_wrapper::SendWrapper;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortSignal, Blob};
+
+const STUDIES_KEPT: usize = 32;
 
 #[wasm_bindgen(raw_module = "./package/index.js")]
 extern "C" {
@@ -34,6 +37,8 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn validate(this: &Handle, request: &JsValue, options: &Object) -> Promise;
     #[wasm_bindgen(method)]
+    fn analyses(this: &Handle) -> Promise;
+    #[wasm_bindgen(method)]
     fn dispose(this: &Handle);
 
     /// How far a download or a job has come.
@@ -45,7 +50,7 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     pub fn total(this: &Progress) -> f64;
     #[wasm_bindgen(method, getter, js_name = partial)]
-    fn raw_partial(this: &Progress) -> JsValue;
+    pub fn raw_partial(this: &Progress) -> JsValue;
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -75,6 +80,8 @@ pub struct Model {
     pub info: Arc<ModelInfo>,
     /// The path of its folder, ending in a slash. The user's own model has none.
     pub folder: String,
+    /// The studies last finished, and what each answered. They are too slow to run twice.
+    pub studies: ArcRwSignal<Vec<(Request, Record)>>,
 }
 
 impl Model {
@@ -90,7 +97,7 @@ impl Model {
     pub fn new(loaded: JsValue, folder: String) -> Result<Self, Failure> {
         let handle: Handle = loaded.unchecked_into();
         let info = Arc::new(read(handle.info())?);
-        Ok(Self { handle: SendWrapper::new(handle), info, folder })
+        Ok(Self { handle: SendWrapper::new(handle), info, folder, studies: ArcRwSignal::default() })
     }
 
     /// Frees its workers.
@@ -106,6 +113,9 @@ impl Model {
         signal: &AbortSignal,
         on_progress: impl FnMut(Progress) + 'static,
     ) -> Result<Record, Failure> {
+        if let Some((_, record)) = self.studies.read_untracked().iter().find(|it| it.0 == *ask) {
+            return Ok(record.clone());
+        }
         let request = to_json(ask)?;
         Reflect::delete_property(request.unchecked_ref::<Object>(), &"command".into())?;
         if let Some(image) = image {
@@ -119,7 +129,19 @@ impl Model {
             Command::Effect => self.handle.effect(&request, options),
             Command::Validate => self.handle.validate(&request, options),
         };
-        read_record(command, settle(signal, on_progress, start).await?)
+        let record = read_record(command, settle(signal, on_progress, start).await?)?;
+        if command == Command::Validate {
+            self.studies.update(|studies| {
+                studies.drain(..(studies.len() + 1).saturating_sub(STUDIES_KEPT));
+                studies.push((ask.clone(), record.clone()));
+            });
+        }
+        Ok(record)
+    }
+
+    /// What `validate` can do with it.
+    pub async fn analyses(&self) -> Result<Vec<AnalysisInfo>, Failure> {
+        Ok(read(JsFuture::from(self.handle.analyses()).await?)?)
     }
 }
 

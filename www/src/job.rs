@@ -37,6 +37,23 @@ pub struct Pace {
     pub seconds_left: Option<f64>,
 }
 
+impl Pace {
+    /// The pace of work that began at `started`, as `Date::now` counts.
+    pub fn since(started: f64, done: f64, total: f64) -> Self {
+        let share = (done / total).min(1.0);
+        let left = (share > 0.0).then(|| (Date::now() - started) / 1000.0 * (1.0 - share) / share);
+        Self { share: Some(share), seconds_left: left }
+    }
+
+    pub fn time_left(self) -> String {
+        match self.seconds_left {
+            None => "Working…".into(),
+            Some(seconds) if seconds < 90.0 => format!("About {:.0} s left", seconds.max(1.0)),
+            Some(seconds) => format!("About {:.0} min left", seconds / 60.0),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Job {
     pub question: Memo<Question>,
@@ -146,9 +163,8 @@ impl Job {
             if signal.aborted() || progress.total() <= 0.0 {
                 return;
             }
-            let (now, share) = (Date::now(), (progress.done() / progress.total()).min(1.0));
-            let left = (share > 0.0).then(|| (now - started) / 1000.0 * (1.0 - share) / share);
-            self.pace.set(Pace { share: Some(share), seconds_left: left });
+            let now = Date::now();
+            self.pace.set(Pace::since(started, progress.done(), progress.total()));
             if now - shown_at >= PARTIAL_EVERY
                 && let Some(partial) = progress.partial(ask.command)
             {

@@ -119,8 +119,8 @@ fn ModelPicker() -> impl IntoView {
     let choose = move |id: String| {
         address.go(|view| {
             view.own.forget_applicant();
-            let Own { text, letter, .. } = std::mem::take(&mut view.own);
-            let own = Own { text, letter, ..Own::default() };
+            let Own { text, texts, letter, .. } = std::mem::take(&mut view.own);
+            let own = Own { text, texts, letter, ..Own::default() };
             *view = View { page: view.page, model: Some(id), own, ..View::default() };
         });
     };

@@ -53,12 +53,22 @@ impl Tuning {
             scales,
             scale_key(method.scale).into(),
         ));
-        if method.budget.is_some() {
-            let seeds = SettingKind::Whole { min: 0.0, max: u32::MAX.into() };
-            let help = "Another seed draws other samples, where the method draws any.";
-            settings.push(setting("seed", "Seed".into(), help, seeds, 0.0.into()));
-        }
-        Self { method: method.clone(), settings, preset: Vec::new() }
+        let tuning = Self { method: method.clone(), settings, preset: Vec::new() };
+        if method.budget.is_some() { tuning.seeded() } else { tuning }
+    }
+
+    /// Offers a seed, whether or not there is a budget to set.
+    pub fn seeded(self) -> Self {
+        let mut tuning = self.without("seed");
+        let help = "Another seed draws other samples, where the method draws any.";
+        let seed = Setting::whole("seed", "Seed", 0, u32::MAX as usize);
+        tuning.settings.push(seed.by_default(0.0).help(help));
+        tuning
+    }
+
+    pub fn without(mut self, key: &str) -> Self {
+        self.settings.retain(|setting| setting.key != key);
+        self
     }
 
     /// Gives a setting, if the method has it, a default that suits the page better.

@@ -13,6 +13,7 @@ use web_sys::{DataTransfer, File, HtmlInputElement};
 use crate::address::Address;
 use crate::browser::decode_base64;
 use crate::engine::{Guard, Model};
+use crate::job::Question;
 use crate::panels::explanation::{ExplanationPanel, case};
 use crate::panels::paint::Paint;
 use crate::panels::status::Problem;
@@ -21,10 +22,10 @@ use crate::panels::verdict::{Verdict, chance_of, score, scores};
 /// Long enough that an explanation does not start between two moves of the brush.
 const PAUSE: Duration = Duration::from_millis(150);
 
-pub fn page(model: &Model, spec: &ImageSpec) -> AnyView {
-    let address = Address::get();
-    let source = address.select(|view| (view.row.unwrap_or(1), view.own.image.clone()));
-    let picture = Memo::new(move |_| {
+/// The image that the view holds, as a case.
+pub fn picture() -> Memo<Question> {
+    let source = Address::get().select(|view| (view.row.unwrap_or(1), view.own.image.clone()));
+    Memo::new(move |_| {
         let input = match &*source.read() {
             (row, None) => Ok(Input { row: Some(*row), ..Input::default() }),
             (_, Some(png)) => decode_base64(png)
@@ -34,7 +35,13 @@ pub fn page(model: &Model, spec: &ImageSpec) -> AnyView {
                 ),
         };
         Some(input.map(case))
-    });
+    })
+}
+
+pub fn page(model: &Model, spec: &ImageSpec) -> AnyView {
+    let address = Address::get();
+    let source = address.select(|view| (view.row.unwrap_or(1), view.own.image.clone()));
+    let picture = picture();
     let job = score(model, picture, Duration::ZERO);
     let seen =
         Memo::new(move |_| Raster::from_png(&job.fresh()?.request.input.image.as_ref()?.0).ok());
@@ -104,7 +111,7 @@ pub fn page(model: &Model, spec: &ImageSpec) -> AnyView {
 
 /// Takes a file that is chosen, dropped or pasted. One that is refused changes nothing.
 #[component]
-fn FileOpener(model: Model) -> impl IntoView {
+pub fn FileOpener(model: Model) -> impl IntoView {
     let address = Address::get();
     let (refusal, opening) = (RwSignal::new(None::<String>), RwSignal::new(false));
     // A model that has seen only synthetic images must say so once it is given a real one.
@@ -139,7 +146,9 @@ fn FileOpener(model: Model) -> impl IntoView {
         });
     };
     let receive = move |event: &web_sys::Event, transfer: Option<DataTransfer>| {
-        if let Some(file) = transfer.and_then(|transfer| transfer.files()?.get(0)) {
+        let file = transfer.and_then(|transfer| transfer.files()?.get(0));
+        // The page around it may have taken the file for its own.
+        if let Some(file) = file.filter(|_| !event.default_prevented()) {
             event.prevent_default();
             open(file);
         }

@@ -5,6 +5,7 @@ mod effects;
 mod image;
 mod table;
 mod text;
+mod validate;
 
 use leptos::prelude::*;
 use rushlight::schema::InputSpec;
@@ -17,6 +18,9 @@ pub fn show(page: Page, model: &Model) -> AnyView {
         (Page::Effects, InputSpec::Table(spec)) => effects::page(model, spec),
         (Page::Applicant, InputSpec::Table(spec)) => applicant::page(model, spec),
         (Page::Narrative, InputSpec::Text(spec)) => applicant::narrative(model, spec),
+        (Page::ValidateTable | Page::ValidateImage | Page::ValidateText, _) => {
+            validate::page(model)
+        }
         (_, InputSpec::Table(spec)) => table::page(model, spec),
         (_, InputSpec::Image(spec)) => image::page(model, spec),
         (_, InputSpec::Text(spec)) => text::page(model, spec),

@@ -48,11 +48,19 @@ impl Drawing {
     pub fn new(
         what: impl Fn() -> Option<(Arc<Record>, Chart, Look)> + Send + Sync + 'static,
     ) -> Self {
+        Self::of(move |width| {
+            let (record, chart, look) = what()?;
+            Some(chart.figure(&record, &Look { width, ..look }))
+        })
+    }
+
+    /// Any figure, from a function of the width that it may take.
+    pub fn of(
+        figure: impl Fn(f64) -> Option<rushlight::Result<Figure>> + Send + Sync + 'static,
+    ) -> Self {
         let width = RwSignal::new(0.0);
         let lay_out = move |_: Option<&_>| {
-            let width = Some(width.get()).filter(|&width| width > 0.0)?;
-            let (record, chart, look) = what()?;
-            let figure = chart.figure(&record, &Look { width, ..look });
+            let figure = figure(Some(width.get()).filter(|&width| width > 0.0)?)?;
             Some(figure.map(Arc::new).map_err(|error| error.message))
         };
         Self { figure: Memo::new_with_compare(lay_out, |_, _| true), width }
@@ -68,7 +76,12 @@ impl Drawing {
 }
 
 #[component]
-pub fn Canvas(drawing: Drawing) -> impl IntoView {
+pub fn Canvas(
+    drawing: Drawing,
+    /// Opens the case that a point stands for.
+    #[prop(optional_no_strip)]
+    on_open: Option<Callback<usize>>,
+) -> impl IntoView {
     let screen = Screen::get();
     let (holder, canvas) = (NodeRef::<html::Div>::new(), NodeRef::<html::Canvas>::new());
     follow_width(holder, drawing.width);
@@ -100,9 +113,17 @@ pub fn Canvas(drawing: Drawing) -> impl IntoView {
             drawing.figure()?.spots.iter().find(named).cloned()
         })
     });
+    let case = move || on_open.zip(spot.get()?.case);
+    let open = move || _ = untrack(case).map(|(on_open, case)| on_open.run(case));
+    // A finger cannot hover: its first tap reads a point, and its second opens it.
+    let was_read = StoredValue::new(false);
     let point = move |event: PointerEvent| {
         let at = (f64::from(event.offset_x()), f64::from(event.offset_y()));
-        cursor.set(untrack(|| drawing.figure()).and_then(|figure| figure.spot_at(at)));
+        let under = untrack(|| drawing.figure()).and_then(|figure| figure.spot_at(at));
+        if event.type_() == "pointerdown" {
+            was_read.set_value(event.pointer_type() != "touch" || under == cursor.get_untracked());
+        }
+        cursor.set(under);
     };
     let leave = move |event: PointerEvent| {
         // A finger leaves as soon as it lifts, and its read-out should stay.
@@ -111,7 +132,9 @@ pub fn Canvas(drawing: Drawing) -> impl IntoView {
         }
     };
     let press = move |event: KeyboardEvent| {
-        if let Some(figure) = untrack(|| drawing.figure()) {
+        if event.key() == "Enter" {
+            open();
+        } else if let Some(figure) = untrack(|| drawing.figure()) {
             move_cursor(&event, cursor, figure.spots.len(), figure.columns);
         }
     };
@@ -149,6 +172,8 @@ pub fn Canvas(drawing: Drawing) -> impl IntoView {
                 on:pointermove=point
                 on:pointerdown=point
                 on:pointerleave=leave
+                class:opens=move || case().is_some()
+                on:click=move |_| if was_read.get_value() { open() }
                 on:keydown=press
                 on:blur=move |_| _ = cursor.try_set(None)
             />

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use leptos::prelude::*;
-use rushlight::schema::{Input, InputKind, MethodInfo, Request, Value};
+use rushlight::schema::{Input, InputKind, MethodInfo, Request, Value, sentence_case};
 
+use super::agreement::{self, Compared};
 use super::controls::{Opt, Select};
 use super::methods::MethodPicker;
 use super::result::ResultPanel;
@@ -38,63 +39,91 @@ pub fn ExplanationPanel(
     let opening = usable.iter().find(|id| *id == first).or(usable.first()).cloned();
     let wanted =
         address.select(move |view| view.method.clone().or(opening.clone()).unwrap_or_default());
-    let versus = address.select(|view| view.versus.clone().unwrap_or_default());
-    let comparing = Memo::new(move |_| !versus.read().is_empty());
+    let rivals = address.select(|view| view.rivals().take(PLACES.len() - 1).count());
+    let comparing = Memo::new(move |_| rivals.get() > 0);
     let output = StoredValue::new(model.info.manifest.output.clone());
-    let choose = move |method: MethodInfo, second: bool| {
-        let (before, other) = (wanted.get_untracked(), versus.get_untracked());
+    // Puts a method at a place, or takes away the one there. The first place is the page's own.
+    let put = move |place: usize, method: Option<MethodInfo>| {
+        let before = wanted.get_untracked();
         address.go(|view| {
-            Tuning::new(&method, &output.read_value()).inherit(view, &before);
-            view.set
-                .retain(|id, _| *id == method.id || id == if second { &before } else { &other });
-            *(if second { &mut view.versus } else { &mut view.method }) = Some(method.id.clone());
+            let mut ids: Vec<String> =
+                [&*before].into_iter().chain(view.rivals()).map(Into::into).collect();
+            if let Some(method) = &method {
+                Tuning::new(method, &output.read_value()).inherit(view, &before);
+            }
+            ids.splice(place..ids.len().min(place + 1), method.map(|method| method.id));
+            view.set.retain(|id, _| ids.contains(id));
+            if place == 0 {
+                view.method = Some(ids[0].clone());
+            }
+            view.versus = Some(ids[1..].join(",")).filter(|ids| !ids.is_empty());
         });
     };
     let info = model.info.clone();
-    let compare = move |_| {
-        let rivals = RIVALS.into_iter().map(String::from).filter(|id| usable.contains(id));
-        let rival = rivals.chain(usable.clone()).find(|id| *id != *wanted.read_untracked());
-        match info.methods.iter().find(|method| Some(&method.id) == rival.as_ref()) {
-            Some(method) if !comparing.get_untracked() => choose(method.clone(), true),
-            _ => address.go(|view| view.versus = None),
-        }
-    };
+    let next = address.select(move |view| {
+        let offered = RIVALS.into_iter().map(String::from).filter(|id| usable.contains(id));
+        let is_new = |id: &String| *id != *wanted.read() && view.rivals().all(|rival| rival != id);
+        let id = offered
+            .chain(usable.clone())
+            .find(is_new)
+            .filter(|_| rivals.get() + 1 < PLACES.len())?;
+        info.methods.iter().find(|method| method.id == id).cloned()
+    });
+    let compare = move |_| put(rivals.get_untracked() + 1, next.get_untracked());
     // An applicant is always explained for the adverse outcome.
     let choosable = model.info.manifest.input.kind() != InputKind::Table;
     let shared = view! {
         {choosable.then(|| view! { <TargetPicker model=model.clone() /> })}
         {children.map(|children| children())}
     };
-    let toggle = view! {
-        <button class="link" on:click=compare>
-            {move || if comparing.get() { "Show one" } else { "+ Compare" }}
-        </button>
+    let add = view! {
+        <button class="link" disabled=move || next.read().is_none() on:click=compare>"+ Compare"</button>
     };
-    let on_choose = Callback::new(move |method| choose(method, false));
-    let names = ["Explanation", "Method"];
-    let main =
-        card(&model, case, pause, names, wanted, on_choose, [toggle.into_any(), shared.into_any()]);
-    let second = move || {
-        let on_choose = Callback::new(move |method| choose(method, true));
-        let names = ["Second explanation", "Second method"];
-        let build =
-            || card(&model, case, pause, names, versus, on_choose, [(); 2].map(IntoAny::into_any));
-        comparing.get().then(|| untrack(build))
+    let compared = Compared::default();
+    let seat = move |place: usize, wanted| {
+        let on_choose = Callback::new(move |method| put(place, Some(method)));
+        Seat { place, wanted, on_choose, compared }
     };
-    view! { <div class="results" class:paired=comparing>{main} {second}</div> }.into_any()
+    let main = card(&model, case, pause, seat(0, wanted), [add.into_any(), shared.into_any()]);
+    let rival = move |place: usize| {
+        let wanted =
+            address.select(move |view| view.rivals().nth(place - 1).unwrap_or_default().into());
+        let remove =
+            view! { <button class="link" on:click=move |_| put(place, None)>"Remove"</button> };
+        card(&model, case, pause, seat(place, wanted), [remove.into_any(), ().into_any()])
+    };
+    view! {
+        <div class="comparison">
+            <div class="results" class:paired=comparing>
+                {main}
+                <For each=move || 1..=rivals.get() key=|&place| place children=rival />
+            </div>
+            {move || comparing.get().then(|| untrack(|| agreement::panel(compared)))}
+        </div>
+    }
+    .into_any()
 }
 
-/// Methods of another kind than a page opens with, which make a telling first comparison.
-const RIVALS: [&str; 3] = ["rise", "rollout", "permutation-shap"];
+/// Methods of another kind than a page opens with, which make a telling comparison.
+const RIVALS: [&str; 4] = ["rise", "rollout", "permutation-shap", "lime"];
 
-/// One method's controls and result. `names` are those of the card and of its list of methods.
+/// What tells the cards apart, for those who cannot see where they stand.
+const PLACES: [&str; 8] = ["", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth"];
+
+/// A card's place among those that stand side by side, and the method that it shows.
+struct Seat {
+    place: usize,
+    wanted: Memo<String>,
+    on_choose: Callback<MethodInfo>,
+    compared: Compared,
+}
+
+/// One method's controls and result.
 fn card(
     model: &Model,
     case: Memo<Question>,
     pause: Duration,
-    [name, list_name]: [&'static str; 2],
-    wanted: Memo<String>,
-    on_choose: Callback<MethodInfo>,
+    Seat { place, wanted, on_choose, compared }: Seat,
     [link, controls]: [AnyView; 2],
 ) -> AnyView {
     let (address, info) = (Address::get(), model.info.clone());
@@ -120,6 +149,13 @@ fn card(
             Ok(Request { input, background_rows, target, ..request })
         }))
     });
+    Effect::new(move || {
+        let finished = job.fresh().filter(|_| job.is_done());
+        compared.write().insert(place, (tuning.read().method.name.clone(), finished));
+    });
+    on_cleanup(move || _ = compared.try_update(|compared| compared.remove(&place)));
+    let [name, list_name] = ["explanation", "method"]
+        .map(|noun| sentence_case(format!("{} {noun}", PLACES[place]).trim()));
     let methods = model.info.methods.clone();
     view! {
         <section class="card result" aria-label=name>

@@ -9,7 +9,7 @@ use super::controls::{Opt, Select};
 #[component]
 pub fn MethodPicker(
     mut methods: Vec<MethodInfo>,
-    name: &'static str,
+    name: String,
     current: Signal<String>,
     on_choose: Callback<MethodInfo>,
     /// A link to stand beside the one that opens the guide.

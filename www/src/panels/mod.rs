@@ -1,5 +1,6 @@
 //! The pieces that pages are made of.
 
+pub mod agreement;
 pub mod applicant;
 pub mod canvas;
 pub mod controls;
@@ -14,4 +15,5 @@ pub mod result;
 pub mod sample;
 pub mod settings;
 pub mod status;
+pub mod study;
 pub mod verdict;

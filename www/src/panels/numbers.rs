@@ -6,7 +6,8 @@ use rushlight::schema::{Value, format_number};
 
 use crate::job::Job;
 
-const PAGE: usize = 100;
+/// The rows that are shown at once.
+pub const PAGE: usize = 100;
 
 #[component]
 pub fn Numbers(job: Job) -> impl IntoView {
@@ -14,9 +15,7 @@ pub fn Numbers(job: Job) -> impl IntoView {
         move |_| job.record().map(|record| table(&record)).unwrap_or_default(),
         |_, _| true,
     );
-    let count = Memo::new(move |_| numbers.read().1.len());
-    let wanted = RwSignal::new(0);
-    let first = Memo::new(move |_| wanted.get().min(count.get().saturating_sub(1) / PAGE * PAGE));
+    let (first, pager) = pager(Memo::new(move |_| numbers.read().1.len()));
     let content = move || {
         let (header, rows) = &*numbers.read();
         let numeric = |column: usize| {
@@ -37,6 +36,19 @@ pub fn Numbers(job: Job) -> impl IntoView {
             <tbody>{rows.collect_view()}</tbody>
         }
     };
+    view! {
+        <div class="scroller" class:stale=job.stale tabindex="0" role="group" aria-label="The numbers">
+            <table class="numbers">{content}</table>
+        </div>
+        {pager}
+    }
+    .into_any()
+}
+
+/// The first of `count` rows to show, and the buttons that turn the page.
+pub fn pager(count: Memo<usize>) -> (Memo<usize>, AnyView) {
+    let wanted = RwSignal::new(0);
+    let first = Memo::new(move |_| wanted.get().min(count.get().saturating_sub(1) / PAGE * PAGE));
     let position = move || {
         let places = [first.get() + 1, (first.get() + PAGE).min(count.get()), count.get()];
         let [from, to, all] = places.map(|place| format_number(place as f64, 1));
@@ -53,11 +65,5 @@ pub fn Numbers(job: Job) -> impl IntoView {
             </div>
         }
     };
-    view! {
-        <div class="scroller" class:stale=job.stale tabindex="0" role="group" aria-label="The numbers">
-            <table class="numbers">{content}</table>
-        </div>
-        {move || long.get().then(pager)}
-    }
-    .into_any()
+    (first, (move || long.get().then(pager)).into_any())
 }

@@ -98,7 +98,7 @@ impl Sample {
         .into_any()
     }
 
-    fn picker(self, cases: usize) -> AnyView {
+    pub fn picker(self, cases: usize) -> AnyView {
         let (address, Self { row, declined, .. }) = (Address::get(), self);
         let open = move |to: usize| {
             address.go(|view| {

@@ -41,11 +41,6 @@ pub fn Obstacle(job: Job) -> impl IntoView {
 /// Progress, time left and Cancel.
 #[component]
 pub fn Activity(job: Job) -> impl IntoView {
-    let time_left = move || match job.pace.get().seconds_left {
-        None => "Working…".into(),
-        Some(seconds) if seconds < 90.0 => format!("About {:.0} s left", seconds.max(1.0)),
-        Some(seconds) => format!("About {:.0} min left", seconds / 60.0),
-    };
     let cancelled = move || match (job.fresh(), job.record()) {
         (Some(_), _) => "Cancelled: this is a partial result.",
         (None, Some(_)) => "Cancelled: this chart is out of date.",
@@ -61,7 +56,7 @@ pub fn Activity(job: Job) -> impl IntoView {
         view! {
             <div class="activity">
                 {move || working().then(progress)}
-                <span>{move || if working() { time_left() } else { cancelled().into() }}</span>
+                <span>{move || if working() { job.pace.get().time_left() } else { cancelled().into() }}</span>
                 <button on:click=move |_| if untrack(working) { job.cancel() } else { job.retry() }>
                     {move || if working() { "Cancel" } else { "Run again" }}
                 </button>

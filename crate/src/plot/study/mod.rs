@@ -119,7 +119,7 @@ impl Plot<'_> {
     }
 
     /// `keys`, and then those for the intervals and flags that the chart has.
-    fn legend<'k>(&self, figure: &mut Figure, mut keys: Vec<(Key, &'k str)>, spread: Key) {
+    fn legend(&self, figure: &mut Figure, mut keys: Vec<(Key, &str)>, spread: Key) {
         let sampled = self.numbers().any(|number| interval(number).is_some());
         keys.extend(sampled.then_some((spread, "95% interval")));
         let flagged = self.numbers().any(|number| number.flag == Some(Flag::Concern));
