@@ -35,6 +35,13 @@ impl Folder {
         name.into()
     }
 
+    /// For a file that the manifest lists apart from the others.
+    pub fn add_pinned(&mut self, name: &str, content: Vec<u8>) -> FileEntry {
+        let entry = entry(name, &content);
+        self.add(name, content);
+        entry
+    }
+
     pub fn add_weights(&mut self, name: &str, weights: Weights) -> Result<()> {
         let scratch = tempfile::tempdir()?;
         let path = scratch.path().join(name);
@@ -51,9 +58,6 @@ impl Folder {
         network: Network,
         output: OutputSpec,
     ) -> Manifest {
-        let entry = |(name, content): (&String, &Vec<u8>)| {
-            pinned(name, content.len() as u64, &format!("{:x}", Sha256::digest(content)))
-        };
         Manifest {
             format: MANIFEST_FORMAT,
             id: self.id.clone(),
@@ -65,8 +69,9 @@ impl Folder {
             input,
             network,
             output,
-            files: self.files.iter().map(entry).collect(),
+            files: self.files.iter().map(|(name, content)| entry(name, content)).collect(),
             hub: None,
+            dictionary: None,
         }
     }
 
@@ -77,6 +82,10 @@ impl Folder {
         }
         Ok(fs::write(path.join(MANIFEST_FILE), serde_json::to_string_pretty(manifest)? + "\n")?)
     }
+}
+
+fn entry(name: &str, content: &[u8]) -> FileEntry {
+    pinned(name, content.len() as u64, &format!("{:x}", Sha256::digest(content)))
 }
 
 pub fn pinned(name: &str, bytes: u64, sha256: &str) -> FileEntry {

@@ -2,6 +2,7 @@
 
 mod collateral;
 mod credit_cards;
+mod dictionary;
 mod distilbert;
 mod folder;
 mod german;
@@ -28,8 +29,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 struct Arguments {
     id: Recipe,
-    /// For `narrative`: a CSV file with the columns `text` and `default` (0 or 1)
-    #[arg(long, required_if_eq("id", "narrative"))]
+    /// For `narrative` and its dictionary: a CSV file with the columns `text` and `default` (0 or 1)
+    #[arg(long, required_if_eq_any([("id", "narrative"), ("id", "narrative-dictionary")]))]
     data: Option<PathBuf>,
     /// Where to write the model [default: models/ID]
     #[arg(long)]
@@ -45,17 +46,23 @@ enum Recipe {
     Collateral,
     Resnet18,
     Narrative,
+    /// Adds a dictionary to `narrative`
+    NarrativeDictionary,
     Sentiment,
 }
 
 fn rebuild(Arguments { id: recipe, data, out }: Arguments) -> Result<()> {
-    let id = recipe.to_possible_value().ok_or("the recipe has no name")?.get_name().to_owned();
+    let model = if let Recipe::NarrativeDictionary = recipe { Recipe::Narrative } else { recipe };
+    let id = model.to_possible_value().ok_or("the recipe has no name")?.get_name().to_owned();
     let shipped = Path::new(env!("CARGO_MANIFEST_DIR")).join("models").join(&id);
     let mut folder = Folder::new(id);
     let manifest = match (recipe, data) {
         (Recipe::Narrative, Some(data)) => narrative::build(&mut folder, &data),
-        (Recipe::Narrative, None) | (_, Some(_)) => {
-            Err("--data goes with `narrative`, and with no other model".into())
+        (Recipe::NarrativeDictionary, Some(data)) => {
+            dictionary::build(&mut folder, &shipped, &data)
+        }
+        (Recipe::Narrative | Recipe::NarrativeDictionary, None) | (_, Some(_)) => {
+            Err("--data goes with `narrative` and its dictionary, and with no other model".into())
         }
         (Recipe::Taiwan, _) => taiwan::build(&mut folder),
         (Recipe::TaiwanAllFields, _) => taiwan_all_fields::build(&mut folder),

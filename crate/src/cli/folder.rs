@@ -94,10 +94,8 @@ impl Folder {
     }
 
     fn beside(manifest: Manifest, path: &Path, is_bare: bool) -> Self {
-        let places = manifest
-            .files
-            .iter()
-            .map(|file| (file.name.clone(), Place::Disk(path.join(&file.name))));
+        let files = manifest.files.iter().chain(&manifest.dictionary);
+        let places = files.map(|file| (file.name.clone(), Place::Disk(path.join(&file.name))));
         Self { places: places.collect(), manifest, is_bare }
     }
 
@@ -161,7 +159,11 @@ impl Folder {
                 _ => error,
             })?;
         }
-        loader.finish()
+        let model = loader.finish()?;
+        if let Some(file) = &self.manifest.dictionary {
+            model.attach_dictionary(self.read(&file.name)?.into_owned())?;
+        }
+        Ok(model)
     }
 
     /// Refuses a place that holds anything but an earlier copy of the model `id`.
@@ -184,7 +186,7 @@ impl Folder {
         Self::check_free(out, &self.manifest.id)?;
         self.load()?;
         let (mut manifest, mut files) = (self.manifest.clone(), Vec::new());
-        for entry in &mut manifest.files {
+        for entry in manifest.files.iter_mut().chain(&mut manifest.dictionary) {
             let bytes = self.read(&entry.name)?;
             entry.bytes = Some(bytes.len() as u64);
             // Samples go unhashed, so that they can still be edited.

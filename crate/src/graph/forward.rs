@@ -45,6 +45,18 @@ impl Graph {
         taps: &[NodeId],
         keep: Keep,
     ) -> Result<Tape> {
+        self.forward_from(INPUT, input, shape, taps, keep).await
+    }
+
+    /// The same, where `input` is the value of `start`. Every path to `taps` must cross that node.
+    pub async fn forward_from(
+        &self,
+        start: NodeId,
+        input: Vec<f32>,
+        shape: &[usize],
+        taps: &[NodeId],
+        keep: Keep,
+    ) -> Result<Tape> {
         let count = self.nodes.len();
         // A kept value has one reader that never runs.
         let mut readers = vec![0_u32; count];
@@ -57,8 +69,8 @@ impl Graph {
             }
         }
         let mut tape = Tape { values: vec![None; count], shapes: vec![Vec::new(); count] };
-        (tape.values[INPUT], tape.shapes[INPUT]) = (Some(tensor(input, shape)?), shape.into());
-        for (id, node) in self.nodes.iter().enumerate().skip(1) {
+        (tape.values[start], tape.shapes[start]) = (Some(tensor(input, shape)?), shape.into());
+        for (id, node) in self.nodes.iter().enumerate().skip(start + 1) {
             if readers[id] == 0 {
                 continue;
             }

@@ -8,7 +8,8 @@ use super::weights::Weights;
 use super::{Model, Vocabulary, bert, layers, onnx, require_media, resnet, sha256};
 use crate::graph::{Graph, Op};
 use crate::schema::{
-    ImageSpec, InputSpec, MANIFEST_FORMAT, Manifest, Network, OutputKind, OutputSpec,
+    FileEntry, ImageSpec, InputSpec, MANIFEST_FORMAT, Manifest, Network, OutputKind, OutputSpec,
+    TableSpec,
 };
 use crate::table::{check_fields, width};
 use crate::{Error, Result};
@@ -30,7 +31,8 @@ pub fn read_manifest(json: &[u8]) -> Result<Manifest> {
         )));
     }
     let manifest: Manifest = serde_json::from_str(&json).map_err(invalid)?;
-    for file in manifest.files.iter().chain(manifest.hub.iter().flat_map(|hub| &hub.files)) {
+    let on_hub = manifest.hub.iter().flat_map(|hub| &hub.files);
+    for file in manifest.files.iter().chain(on_hub).chain(&manifest.dictionary) {
         check_name(&file.name)?;
     }
     Ok(manifest)
@@ -49,6 +51,16 @@ pub(super) fn check_name(name: &str) -> Result<()> {
 pub(super) fn check_content(name: &str, bytes: &[u8]) -> Result<()> {
     if bytes.starts_with(b"version https://git-lfs") {
         return Err(Error::model(format!("{name} is a Git LFS pointer. Run `git lfs pull`.")));
+    }
+    Ok(())
+}
+
+pub(super) fn check_hash(entry: &FileEntry, hash: impl FnOnce() -> String) -> Result<()> {
+    if entry.sha256.as_ref().is_some_and(|pinned| *pinned != hash()) {
+        return Err(Error::model(format!(
+            "{} does not match the SHA-256 in the manifest: it is damaged or has changed.",
+            entry.name
+        )));
     }
     Ok(())
 }
@@ -113,17 +125,13 @@ impl Loader {
             return Ok(());
         };
         check_content(name, &bytes)?;
-        let is_weights = is_weights(name);
-        let hash = (is_weights || entry.sha256.is_some()).then(|| sha256(&bytes));
-        if entry.sha256.is_some() && entry.sha256 != hash {
-            return Err(Error::model(format!(
-                "{name} does not match the SHA-256 in the manifest: it is damaged or has changed."
-            )));
-        }
-        if is_weights {
+        if is_weights(name) {
+            let hash = sha256(&bytes);
+            check_hash(entry, || hash.clone())?;
             self.weights.add(name, &bytes)?;
-            self.weight_hashes.extend(hash.map(|hash| (name.into(), hash)));
+            self.weight_hashes.insert(name.into(), hash);
         } else {
+            check_hash(entry, || sha256(&bytes))?;
             self.files.insert(name.into(), bytes);
         }
         Ok(())
@@ -187,11 +195,33 @@ impl Loader {
             }
         };
         check_output(&manifest.output, &graph)?;
-        let meaning = (&manifest.input, &manifest.network, &manifest.output, hashes);
+        let meaning =
+            (without_sample(&manifest.input), &manifest.network, &manifest.output, hashes);
         let hash = sha256(&serde_json::to_vec(&meaning).map_err(Error::internal)?);
-        let (sample, background) = (OnceLock::new(), OnceLock::new());
-        Ok(Model { manifest, hash, graph, vocabulary, files, sample, background })
+        Ok(Model {
+            manifest,
+            hash,
+            graph,
+            vocabulary,
+            files,
+            sample: OnceLock::new(),
+            background: OnceLock::new(),
+            #[cfg(feature = "train")]
+            dictionary: OnceLock::new(),
+        })
     }
+}
+
+/// A model is the same whether its table is its sample or comes with a request.
+fn without_sample(input: &InputSpec) -> InputSpec {
+    let InputSpec::Table(spec) = input else { return input.clone() };
+    let TableSpec { fields, protected_confirmed, translations, .. } = spec.clone();
+    InputSpec::Table(TableSpec {
+        fields,
+        protected_confirmed,
+        translations,
+        ..TableSpec::default()
+    })
 }
 
 /// Normalising inside the graph keeps baselines and gradients in plain RGB.

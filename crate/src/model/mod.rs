@@ -1,6 +1,8 @@
 //! A model: its manifest, the graph built from its weights, and the files that came with it.
 
 mod bert;
+#[cfg(feature = "train")]
+pub mod dictionary;
 pub mod hugging_face;
 mod layers;
 mod loader;
@@ -34,6 +36,8 @@ pub struct Model {
     files: BTreeMap<String, Vec<u8>>,
     sample: OnceLock<Result<Option<Data>>>,
     background: OnceLock<Result<Option<Table>>>,
+    #[cfg(feature = "train")]
+    dictionary: OnceLock<Vec<u8>>,
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

@@ -34,6 +34,9 @@ pub struct Manifest {
     /// Weights that are not in the folder until `rushlight fetch` has put them there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub hub: Option<HubSource>,
+    /// A sparse dictionary of a text model's activations. It is read only when it is used.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dictionary: Option<FileEntry>,
 }
 
 impl Manifest {
@@ -52,6 +55,7 @@ impl Manifest {
             output: OutputSpec::default(),
             files: Vec::new(),
             hub: None,
+            dictionary: None,
         }
     }
 }

@@ -225,6 +225,7 @@ pub fn train(
         output: super::patched(&output, &choices.output)?,
         files: files.iter().map(|(name, bytes)| entry(name, bytes)).collect(),
         hub: None,
+        dictionary: None,
     };
     let model = Model::from_files(manifest.clone(), files.clone())?;
     files.insert(

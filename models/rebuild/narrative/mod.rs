@@ -55,13 +55,13 @@ const FOLDS: u32 = 4;
 const FEWEST_LOANS: usize = 500;
 
 #[derive(Deserialize)]
-struct Loan {
-    text: String,
+pub struct Loan {
+    pub text: String,
     default: u8,
 }
 
 pub fn build(folder: &mut Folder, data: &Path) -> Result<Manifest> {
-    let loans = read(data).map_err(|error| format!("{}: {error}", data.display()))?;
+    let loans = read(data)?;
     let weights = pinned(
         "model.safetensors",
         267_954_768,
@@ -81,7 +81,7 @@ pub fn build(folder: &mut Folder, data: &Path) -> Result<Manifest> {
         let outcomes = loans.iter().map(|loan| loan.default == 1).collect();
         Ok(Examples::new(vectors::encode(&encoder, &texts)?, outcomes)?)
     };
-    let (training, unseen) = loans.split_at(loans.len() * 4 / 5);
+    let (training, unseen) = split(&loans);
     let (training, unseen) = (examples(training)?, examples(unseen)?);
 
     let head = fit_head(&training, choose_ridge(&training)?)?;
@@ -95,9 +95,14 @@ pub fn build(folder: &mut Folder, data: &Path) -> Result<Manifest> {
     })
 }
 
-fn read(path: &Path) -> Result<Vec<Loan>> {
-    let loans: Vec<Loan> =
-        csv::Reader::from_path(path)?.deserialize().collect::<csv::Result<_>>()?;
+/// The loans to train on, and the last fifth, which is held out.
+pub fn split(loans: &[Loan]) -> (&[Loan], &[Loan]) {
+    loans.split_at(loans.len() * 4 / 5)
+}
+
+pub fn read(path: &Path) -> Result<Vec<Loan>> {
+    let loans = csv::Reader::from_path(path).and_then(|mut file| file.deserialize().collect());
+    let loans: Vec<Loan> = loans.map_err(|error| format!("{}: {error}", path.display()))?;
     if loans.len() < FEWEST_LOANS || loans.iter().any(|loan| loan.default > 1) {
         return Err(format!("expected at least {FEWEST_LOANS} rows, with `default` 0 or 1").into());
     }
