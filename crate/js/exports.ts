@@ -14,10 +14,16 @@ export interface Work {
   free(): void;
 }
 
+type Start = (request: string, image?: Uint8Array, data?: Reader, background?: Reader) => Work;
+
 export interface Engine {
   describe(): ModelInfo;
-  lead(request: string, image?: Uint8Array, data?: Reader, background?: Reader): Work;
+  lead: Start;
   hand(plan: Uint8Array): Work;
+  /** Only the full engine has these. */
+  replay: Start;
+  plan_card: Start;
+  attach_dictionary(file: Uint8Array): void;
 }
 
 export interface Exports {

@@ -1,10 +1,10 @@
 // A model's files, from an address or from the user.
 
-import { download, downloadOnce } from "./download.js";
+import { download, downloadOnce, type Fetching } from "./download.js";
 import { RushlightError } from "./error.js";
 import { platform } from "./platform.js";
 import type { Numbered } from "./protocol.js";
-import type { Content, LoadOptions, Manifest, Source } from "./types.js";
+import type { Content, FileEntry, LoadOptions, Manifest, Source } from "./types.js";
 
 export const MANIFEST = "manifest.json";
 const MAX_BYTES = 500e6;
@@ -71,6 +71,23 @@ export function checkSize(bytes: number): number {
   );
 }
 
+/** The address that a model's files came from. */
+const origins = new WeakMap<Map<string, Blob>, URL>();
+
+async function fetchEntry(
+  base: URL,
+  { name, sha256 }: FileEntry,
+  fetching: Fetching,
+): Promise<Blob> {
+  const url = new URL(String(name).split("/").map(encodeURIComponent).join("/"), base);
+  if (!url.href.startsWith(new URL(".", base).href)) {
+    throw new RushlightError("invalid-model", `${name} is outside the model's folder.`);
+  }
+  return sha256
+    ? downloadOnce(url, sha256, fetching)
+    : download(url, { ...fetching, cache: "no-cache" });
+}
+
 async function fetchFiles(
   base: URL,
   { signal, onProgress }: LoadOptions,
@@ -86,20 +103,24 @@ async function fetchFiles(
     loaded += count;
     onProgress?.({ loaded, total: Math.max(loaded, total) });
   };
-  const fetches = entries.map(async ({ name, sha256 }): Promise<[string, Blob]> => {
-    const url = new URL(String(name).split("/").map(encodeURIComponent).join("/"), base);
-    if (!url.href.startsWith(new URL(".", base).href)) {
-      throw new RushlightError("invalid-model", `${name} is outside the model's folder.`);
-    }
-    const fetching = { signal, onBytes };
-    return [
-      name,
-      await (sha256
-        ? downloadOnce(url, sha256, fetching)
-        : download(url, { ...fetching, cache: "no-cache" })),
-    ];
+  const fetches = entries.map(async (entry): Promise<[string, Blob]> => {
+    return [entry.name, await fetchEntry(base, entry, { signal, onBytes })];
   });
-  return new Map([[MANIFEST, manifest], ...(await Promise.all(fetches))]);
+  const files = new Map([[MANIFEST, manifest], ...(await Promise.all(fetches))]);
+  origins.set(files, base);
+  return files;
+}
+
+/** A file that loading leaves out. It is downloaded now, if the model was. */
+export async function lateFile(
+  files: Map<string, Blob>,
+  entry: FileEntry,
+  fetching: Fetching,
+): Promise<Blob | undefined> {
+  const base = origins.get(files);
+  if (base && !files.has(entry.name))
+    files.set(entry.name, await fetchEntry(base, entry, fetching));
+  return files.get(entry.name);
 }
 
 /** A lone file is a zipped folder or an ONNX model. */

@@ -1,5 +1,6 @@
 // The JavaScript package. docs/javascript.md is its manual.
 
+import type { Card, Replay, ReplayRequest } from "./audit-types.js";
 import type { Desk } from "./desk-types.js";
 import { compileEngine } from "./engine.js";
 import { cancelled, RushlightError } from "./error.js";
@@ -7,6 +8,7 @@ import {
   type Folder,
   gatherFiles,
   isZip,
+  lateFile,
   MANIFEST,
   numbered,
   openFolder,
@@ -14,7 +16,7 @@ import {
 } from "./folder.js";
 import { platform } from "./platform.js";
 import { Pool } from "./pool.js";
-import type { Numbered } from "./protocol.js";
+import type { Numbered, Task } from "./protocol.js";
 import type {
   AnyRecord,
   Command,
@@ -32,6 +34,7 @@ import type {
 } from "./types.js";
 
 export { type ErrorCode, RushlightError } from "./error.js";
+export type * from "./audit-types.js";
 export type * from "./desk-types.js";
 export type * from "./study-types.js";
 export type * from "./types.js";
@@ -133,10 +136,11 @@ async function open(
   }
   const [dataFile, backgroundFile] = [remembering(), remembering()];
 
-  async function run<R extends AnyRecord>(
+  async function run<R>(
     command: Command,
     request: Request = {},
     options: RunOptions<R> = {},
+    entry: Task["entry"] = "lead",
   ): Promise<R[]> {
     const { data, background, ignore, input: { image, ...input } = {}, ...rest } = request;
     const needed = info.manifest.input.table?.fields.find(({ name }) => ignore?.includes(name));
@@ -146,24 +150,66 @@ async function open(
     }
     // An image that is text is base64, as in a record.
     const inline = typeof image === "string";
-    const task = {
-      request: JSON.stringify(
-        { ...rest, command, input: inline ? { ...input, image } : input },
-        spellOut,
-      ),
+    const job = {
+      entry,
+      body: { ...rest, command, input: inline ? { ...input, image } : input },
       image: inline || image == null ? undefined : toBlob(image),
-      data: dataFile(data),
-      background: backgroundFile(background),
+      needsFull: command === "validate",
+    };
+    return submit<R>(
+      job,
+      { data, background, method: rest.method },
+      options as RunOptions<AnyRecord>,
+    );
+  }
+
+  async function submit<R>(
+    job: { entry: Task["entry"]; body: unknown; image?: Blob | undefined; needsFull: boolean },
+    given: {
+      data: Content | undefined;
+      background: Content | undefined;
+      method: string | undefined;
+    },
+    options: RunOptions<AnyRecord>,
+  ): Promise<R[]> {
+    const dictionary = given.method === "dictionary" ? info.manifest.dictionary : undefined;
+    const task = {
+      entry: job.entry,
+      request: JSON.stringify(job.body, spellOut),
+      image: job.image,
+      data: dataFile(given.data),
+      background: backgroundFile(given.background),
+      dictionary: dictionary && (await lateFile(files, dictionary, options)),
       wantsProgress: options.onProgress !== undefined,
     };
     let runner = pool;
-    if (command === "validate") runner = await fullPool();
+    if (job.needsFull) runner = await fullPool();
     else if (task.data || task.background) runner = await poolFor(task.data, task.background);
-    return (await runner.run(task, options as RunOptions<AnyRecord>)) as R[];
+    return (await runner.run(task, options)) as R[];
   }
 
-  const one = async <R extends AnyRecord>(records: Promise<R[]>): Promise<R> =>
-    (await records)[0] as R;
+  async function report(request: Request = {}, options: RunOptions<Card> = {}): Promise<Card> {
+    const quietly = options.signal ? { signal: options.signal } : {};
+    const planned = await one(run<Card>("validate", request, quietly, "plan_card"));
+    const tables = Object.entries(request).filter(([key]) => ["data", "background"].includes(key));
+    return (await import("./card.js")).fillCard(
+      planned,
+      (asked, watching) =>
+        one(run<StudyRecord>("validate", { ...asked, ...Object.fromEntries(tables) }, watching)),
+      options,
+    );
+  }
+
+  function replay(
+    request?: Partial<ReplayRequest>,
+    options: RunOptions<AnyRecord> = {},
+  ): Promise<Replay> {
+    const { record = null, data, background } = request ?? {};
+    const job = { entry: "replay" as const, body: record, needsFull: true };
+    return one(submit<Replay>(job, { data, background, method: record?.request?.method }, options));
+  }
+
+  const one = async <R>(records: Promise<R[]>): Promise<R> => (await records)[0] as R;
   async function single<R extends AnyRecord>(
     command: Command,
     request?: Request,
@@ -188,6 +234,8 @@ async function open(
     reasons: (request, options) => single<ReasonsRecord>("reasons", request, options),
     analyses: async () => (await (await fullPool()).ready).analyses ?? [],
     validate: (request, options) => one(run<StudyRecord>("validate", request, options)),
+    report,
+    replay,
     dispose,
   };
 }

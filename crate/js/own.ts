@@ -1,5 +1,6 @@
 // Loading what needs setting up first: a zip, a bare ONNX file, or any model with a table.
 
+import type { ReplayRequest } from "./audit-types.js";
 import { makeDesk, type Start } from "./desk.js";
 import type { Choices } from "./desk-types.js";
 import { MANIFEST, toBlob } from "./folder.js";
@@ -28,8 +29,11 @@ function fittedOnDemand(
       (model[name as keyof Model] as Command)(request, options);
     const { data, ignore, ...rest } = request;
     if (data == null || disposed) return call(bare, request);
-    const { label, adverse, check_scores, reading } = rest;
-    const key = JSON.stringify({ label, adverse, check_scores, reading, ignore });
+    // A replay sets the model up as its record says.
+    const { record } = request as Partial<ReplayRequest>;
+    const { label, adverse, check_scores, reading } = record?.request ?? rest;
+    const asked = { label, adverse, check_scores, reading, ignore };
+    const key = JSON.stringify(record?.provenance?.sources?.choices ?? asked);
     // Bytes can have changed since the last request.
     const isFixed = typeof data === "string" || data instanceof Blob;
     const entry = [...fitted].find((it) => isFixed && it.data === data && it.key === key) ?? {

@@ -26,11 +26,14 @@ export interface Startup {
 }
 
 export interface Task {
+  /** The engine's function that starts the job. */
+  entry: "lead" | "replay" | "plan_card";
   /** JSON, without the files. */
   request: string;
   image: Blob | undefined;
   data: Numbered | undefined;
   background: Numbered | undefined;
+  dictionary: Blob | undefined;
   wantsProgress: boolean;
 }
 

@@ -1,6 +1,7 @@
 // The package's public types. Requests and records mirror crate/src/schema; docs/formats.md
 // describes them.
 
+import type { Card, Replay, ReplayRequest } from "./audit-types.js";
 import type { Choices } from "./desk-types.js";
 import type { AnalysisInfo, Study } from "./study-types.js";
 
@@ -53,6 +54,10 @@ export interface Model {
   analyses(): Promise<AnalysisInfo[]>;
   /** Runs the analysis that `method` names. Each partial record is a whole study of the work so far. */
   validate(request: Request, options?: RunOptions<StudyRecord>): Promise<StudyRecord>;
+  /** Runs every analysis, and gives the model card. A partial card comes as each one ends. */
+  report(request?: Request, options?: RunOptions<Card>): Promise<Card>;
+  /** Runs a record again, and says whether it comes out the same. */
+  replay(request: ReplayRequest, options?: RunOptions<AnyRecord>): Promise<Replay>;
   /** Ends the workers. Jobs that are still running are cancelled. */
   dispose(): void;
 }
@@ -117,6 +122,8 @@ export interface ResultRecord<Result> {
     samples: number | null;
     sample_unit?: string;
     stopped: "exact" | "precise" | "budget" | "cap" | "running";
+    /** The files that the command line was given. */
+    sources?: { model?: string; data?: string; background?: string; choices?: Choices };
   };
   result: Result;
 }
@@ -252,7 +259,14 @@ export interface Manifest {
     cutoff?: number;
   };
   network: object;
-  files: { name: string; bytes?: number; sha256?: string }[];
+  files: FileEntry[];
+  dictionary?: FileEntry;
+}
+
+export interface FileEntry {
+  name: string;
+  bytes?: number;
+  sha256?: string;
 }
 
 export interface MethodInfo {

@@ -135,16 +135,18 @@ async function obey(order: Order | DeskOrder): Promise<void> {
     drop(leads, job);
     drop(hands, job);
   } else if (order.type === "lead") {
-    const { request, image, data, background, wantsProgress } = order.task;
+    const { entry, request, image, data, background, dictionary, wantsProgress } = order.task;
     const report = (done: number, total: number): void =>
       reply({ type: "progress", job, progress: { done, total, partial: null } });
     const tables = [data, background].map((table) => table && reader(table, report));
     const picture = image && (await bytes(image));
     const nextReport = wantsProgress ? performance.now() + REPORT_EVERY : Infinity;
+    const features = dictionary && (await bytes(dictionary));
     try {
+      if (features) engine.attach_dictionary(features);
       leads.set(job, {
         job,
-        work: engine.lead(request, picture, ...tables),
+        work: engine[entry](request, picture, ...tables),
         leads: true,
         nextReport,
       });

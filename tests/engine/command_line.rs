@@ -8,20 +8,20 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 
-fn command(folder: &Path, line: &str) -> Command {
+pub fn command(folder: &Path, line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rushlight"));
     command.current_dir(folder).args(line.split(' '));
     command
 }
 
-fn printed(folder: &Path, line: &str) -> String {
+pub fn printed(folder: &Path, line: &str) -> String {
     let Output { status, stdout, stderr } = command(folder, line).output().unwrap();
     assert!(status.success() && stderr.is_empty(), "{line}: {}", String::from_utf8_lossy(&stderr));
     String::from_utf8(stdout).unwrap()
 }
 
 #[track_caller]
-fn assert_fails(mut command: Command, words: &str) {
+pub fn assert_fails(mut command: Command, words: &str) {
     let Output { status, stdout, stderr } = command.output().unwrap();
     let message = String::from_utf8(stderr).unwrap();
     assert!(status.code() == Some(2) && stdout.is_empty() && message.contains(words), "{message}");

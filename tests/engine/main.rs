@@ -1,12 +1,15 @@
 //! Properties of the methods and the job model, awkward inputs, and the command line.
 
 mod axioms;
+mod card;
 mod command_line;
 mod coverage;
 mod determinism;
+mod dictionary;
 mod docs;
 mod images;
 mod messages;
+mod replay;
 mod support;
 mod tables;
 mod texts;

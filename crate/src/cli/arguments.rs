@@ -8,10 +8,13 @@ use super::columns::Columns;
 use super::folder::shipped_ids;
 use super::notices::NoticeFlags;
 use super::output::setting_help;
+use super::replay::ReplayFlags;
+use super::report::ReportFlags;
 use super::setup::{Setup, Train};
 use crate::effect::EFFECTS;
 use crate::method::METHODS;
-use crate::request::SOURCE;
+use crate::quality::ANALYSES;
+use crate::request::{SOURCE, card_settings};
 use crate::schema::{About, Command, Input, Request, Scale, Value};
 
 /// Explains credit models on tables, images and text.
@@ -20,6 +23,11 @@ use crate::schema::{About, Command, Input, Request, Scale, Value};
 pub enum Action {
     #[command(flatten)]
     Job(Box<JobAction>),
+    /// Runs every check of a validation, and writes a model card
+    #[command(after_help = report_help())]
+    Report(Box<ReportFlags>),
+    /// Runs a record again, and says whether it comes out the same
+    Replay(Box<ReplayFlags>),
     /// Fits a small neural network and a logistic benchmark to a table
     Train(Box<Train>),
     /// Shows how a model and a table fit together, checks them, and saves them as one folder
@@ -87,6 +95,19 @@ pub enum JobAction {
         #[command(flatten)]
         notices: NoticeFlags,
     },
+    /// Runs one analysis of whether a model and its explanations can be trusted
+    #[command(after_help = methods_help(ANALYSES.iter().map(|analysis| &analysis.about)))]
+    Validate {
+        #[command(flatten)]
+        common: Common,
+        #[command(flatten)]
+        case: Case,
+        /// A field, for the analyses that take any
+        #[arg(long, value_name = "NAME")]
+        feature: Vec<String>,
+        #[command(flatten)]
+        tuning: Tuning,
+    },
 }
 
 #[derive(Args)]
@@ -115,15 +136,28 @@ pub struct Common {
     scale: Option<Scale>,
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
-    /// It never changes a result [default: all cores]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
-    pub threads: Option<u16>,
+    #[command(flatten)]
+    pub threads: Threads,
     /// Prints each record as one line of JSON
     #[arg(long)]
     pub json: bool,
     /// Writes a .json, .csv, .svg or .html file
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Threads {
+    /// It never changes a result [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    pub fn count(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        self.threads.map_or_else(cores, usize::from)
+    }
 }
 
 #[derive(Args, Default)]
@@ -178,6 +212,11 @@ fn reasons_help() -> String {
     format!("Settings:{}\n\nDetails of a notice:{}", list("set", settings), list("notice", details))
 }
 
+fn report_help() -> String {
+    let settings: String = card_settings().iter().map(|it| setting_help("set", it)).collect();
+    format!("Settings:{settings}")
+}
+
 fn methods_help<'a>(methods: impl Iterator<Item = &'a About>) -> String {
     let line = |about: &About| {
         let inputs: Vec<&str> = about.inputs.iter().map(|kind| kind.plural()).collect();
@@ -208,6 +247,9 @@ impl JobAction {
             Self::Effect { common, feature, tuning } => {
                 (Command::Effect, common, Case::default(), tuning, feature)
             }
+            Self::Validate { common, case, feature, tuning } => {
+                (Command::Validate, common, case, tuning, feature)
+            }
         };
         let request = Request {
             command,
@@ -220,15 +262,24 @@ impl JobAction {
             },
             features,
             cutoff,
-            check_scores: common.check_scores.clone(),
-            anyway: common.anyway,
-            target: common.target.clone().map(Value::Text),
-            scale: common.scale,
             samples: tuning.samples,
-            seed: common.seed,
             settings: tuning.set.into_iter().collect(),
-            ..Request::default()
+            ..common.request()
         };
         (common, request, case.image)
+    }
+}
+
+impl Common {
+    /// What these flags say of any request.
+    pub fn request(&self) -> Request {
+        Request {
+            check_scores: self.check_scores.clone(),
+            anyway: self.anyway,
+            target: self.target.clone().map(Value::Text),
+            scale: self.scale,
+            seed: self.seed,
+            ..Request::default()
+        }
     }
 }

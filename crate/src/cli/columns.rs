@@ -64,13 +64,17 @@ impl Columns {
         self.choices.is_some() || counts != [0; 3]
     }
 
-    /// The flags on top of the file of choices.
     pub fn choices(&self) -> Result<Choices> {
+        self.over(Choices::default())
+    }
+
+    /// The flags on top of the file of choices, or else on top of `earlier`.
+    pub fn over(&self, earlier: Choices) -> Result<Choices> {
         let read = |path: &PathBuf| {
             let invalid = |error| Error::input(format!("{error}.")).within(path.display());
             serde_json::from_str(&encoding_rs::UTF_8.decode(&read_file(path)?).0).map_err(invalid)
         };
-        let mut choices: Choices = self.choices.as_ref().map(read).transpose()?.unwrap_or_default();
+        let mut choices: Choices = self.choices.as_ref().map(read).transpose()?.unwrap_or(earlier);
         choices.label = self.label.clone().or(choices.label);
         choices.adverse = self.adverse.clone().map(Value::Text).or(choices.adverse);
         choices.ignore.extend_from_slice(&self.ignore);

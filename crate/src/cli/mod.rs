@@ -5,36 +5,39 @@ mod columns;
 mod folder;
 mod hub;
 mod notices;
+mod opened;
 mod output;
 mod quantise;
+mod replay;
+mod report;
 mod scaling;
 mod setup;
+mod study;
 mod threads;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 use std::{fs, io};
 
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-pub use threads::run;
+pub use threads::{drive, run};
 
 use crate::model::Model;
-use crate::request::{Inputs, describe, read_background, read_data};
-use crate::schema::{Bytes, Choices, Request};
-use crate::setup::Fitted;
-use crate::table::{File, find_field};
+use crate::request::describe;
+use crate::schema::Bytes;
+use crate::table::File;
 use crate::{Code, Error, Result};
-use arguments::{Action, Common};
-use columns::Columns;
+use arguments::{Action, JobAction};
 use folder::Folder;
 
 const MAX_FILE_BYTES: u64 = 2 << 30;
+const PROGRESS: &str = "{msg}{wide_bar} {percent:>3}%, {eta} left";
 
 pub fn main() -> ExitCode {
     match act(Action::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         Err(error) => {
             eprintln!("rushlight: {}", output::printable(&error.message));
             ExitCode::from(if error.code == Code::Internal { 70 } else { 2 })
@@ -47,85 +50,39 @@ pub fn open_model(name: &str) -> Result<Model> {
     Folder::open(name)?.load()
 }
 
-fn act(action: Action) -> Result<()> {
-    let (notices, (common, mut request, image)) = match action {
-        Action::Fetch { model, out } => return Folder::open(&model)?.write(&out),
+fn act(action: Action) -> Result<ExitCode> {
+    match action {
+        Action::Job(job) => run_job(*job)?,
+        Action::Report(flags) => report::run(*flags)?,
+        Action::Replay(flags) => return Ok(u8::from(!replay::run(&flags)?).into()),
+        Action::Train(train) => setup::train(*train)?,
+        Action::Setup(setup) => setup::review(*setup)?,
+        Action::Fetch { model, out } => Folder::open(&model)?.write(&out)?,
         Action::Describe { model, json } => {
-            return output::print_info(&describe(&open_model(&model)?)?, json);
+            output::print_info(&describe(&open_model(&model)?)?, json)?
         }
-        Action::Train(train) => return setup::train(*train),
-        Action::Setup(setup) => return setup::review(*setup),
-        Action::Job(job) => (job.notices(), job.into_parts()),
-    };
-    let Common { model, data, background, columns, threads, json, out, .. } = common;
-    let inputs = [&data, &background, &image].map(Option::as_deref);
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn run_job(job: JobAction) -> Result<()> {
+    let (notices, (common, mut request, image)) = (job.notices(), job.into_parts());
+    let inputs = [&common.data, &common.background, &image].map(Option::as_deref);
+    let out = common.out.clone();
     let out =
         out.map(|path| output::Destination::new(path, inputs.into_iter().flatten())).transpose()?;
     let notices = notices.map(|flags| flags.check(out.as_ref())).transpose()?.flatten();
     request.input.image = image.as_deref().map(read_file).transpose()?.map(Bytes);
-    let mut folder = Folder::open(&model)?;
-    let scaling = scaling::apply(&mut folder.manifest, &mut request.settings)?;
-    let (model, tables) = open_with_tables(folder, [data, background], &columns, &mut request)?;
-
-    let threads = threads
-        .map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
-    let bar = progress_bar("{wide_bar} {percent:>3}%, {eta} left");
-    let records = threads::run_reporting(&model, &request, &tables, threads, |done, total| {
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-    });
-    drop(bar);
-    let mut records = records?;
-    records.iter_mut().for_each(|record| record.request.settings.extend(scaling.clone()));
+    let opened = common.open(&mut request)?;
+    let records = opened.run(request, common.threads.count(), progress_bar(PROGRESS))?;
     if let Some(notices) = &notices {
-        notices.write(&model, tables.data.as_deref(), &records, out.as_ref())?;
+        notices.write(&opened.model, opened.tables.data.as_deref(), &records, out.as_ref())?;
     }
     if let Some(out) = out.as_ref().filter(|out| notices.is_none() || !out.is_html()) {
         out.write(&records)?;
     }
-    if json || out.is_none() && notices.is_none() { output::print(&records, json) } else { Ok(()) }
-}
-
-/// Sets the model up for the data where it is bare or the flags say so.
-fn open_with_tables(
-    folder: Folder,
-    [data, background]: [Option<PathBuf>; 2],
-    columns: &Columns,
-    request: &mut Request,
-) -> Result<(Model, Inputs)> {
-    let mut choices = columns.choices()?;
-    choices.check_scores = request.check_scores.take().or(choices.check_scores);
-    let (model, data) = match data {
-        Some(path) if folder.is_bare || columns.alters_fields() => {
-            let Fitted { model, data } = setup::fit(&folder.draft()?, &path, &choices)?;
-            (model, Some(data))
-        }
-        None if columns.alters_fields() => {
-            return Err(Error::input("Corrections apply to a table. Give one with --data."));
-        }
-        _ => {
-            let model = folder.load()?;
-            let data =
-                data.map(|path| read_data(&model, &mut *open_table(&path)?, &choices.reading));
-            let data = data.transpose()?;
-            data.iter().flat_map(|data| &data.sheet.notes).for_each(|note| remark(note));
-            (model, data)
-        }
-    };
-    if let Some(name) = choices.ignore.iter().find(|it| find_field(model.fields(), it).is_ok()) {
-        let fault = "is an input of the model, so it cannot be ignored";
-        return Err(Error::input(format!("{name} {fault}.")));
-    }
-    let background = background.map(|path| read_background(&model, &mut *open_table(&path)?));
-    request.anyway |= choices.anyway;
-    Choices {
-        label: request.label,
-        adverse: request.adverse,
-        check_scores: request.check_scores,
-        reading: request.reading,
-        ..
-    } = choices;
-    Ok((model, Inputs { data, background: background.transpose()? }))
+    let prints = common.json || out.is_none() && notices.is_none();
+    if prints { output::print(&records, common.json) } else { Ok(()) }
 }
 
 /// It shows on a terminal only, and clears itself when dropped.

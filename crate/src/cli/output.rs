@@ -53,7 +53,7 @@ fn readable(record: &Record) -> String {
             (format!("Scores are the {} of {}.", scale_name(scores.scale), scores.target), true)
         }
         Outcome::Reasons(reasons) => return format!("{case}{}", readable_reasons(record, reasons)),
-        Outcome::Study(study) => (format!("{}.", study.title), false),
+        Outcome::Study(study) => return case + &super::study::readable(study),
         Outcome::Effect(effect) => (format!("{}.", effect.measure), false),
         Outcome::Explanation(found) => {
             let score =
@@ -144,7 +144,13 @@ pub fn print_info(info: &ModelInfo, json: bool) -> Result<()> {
             table.fields.iter().map(|field| format!("  {:<24}{}", field.name, field.label)),
         );
     }
-    lines.extend(info.methods.iter().chain(&info.effects).map(method_help));
+    lines.extend(
+        info.methods
+            .iter()
+            .chain(&info.effects)
+            .chain(info.analyses.iter().map(|it| &it.about))
+            .map(method_help),
+    );
     emit(&printable(&(lines.join("\n") + "\n")))
 }
 

@@ -1,5 +1,6 @@
 //! `--set mean=…` and `--set std=…`, which normalise the images of an ONNX model.
 
+use crate::request::SCALING;
 use crate::schema::{InputSpec, Manifest, Network, Settings};
 use crate::{Error, Result};
 
@@ -11,7 +12,7 @@ pub fn apply(manifest: &mut Manifest, settings: &mut Settings) -> Result<Setting
     else {
         return Ok(taken);
     };
-    for (key, channels) in [("mean", &mut image.mean), ("std", &mut image.std)] {
+    for (key, channels) in SCALING.into_iter().zip([&mut image.mean, &mut image.std]) {
         let Some(value) = settings.remove(key) else { continue };
         let text = value.to_string();
         let number = |text: &str| text.trim().parse().ok().filter(|it: &f64| it.is_finite());

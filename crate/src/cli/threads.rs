@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
-use crate::job::{Parcel, Turn};
+use crate::job::{Job, Parcel, Turn};
 use crate::model::Model;
 use crate::request::{self, Inputs};
 use crate::schema::{Record, Request, Tables};
@@ -19,28 +19,21 @@ pub fn run(
     tables: &Tables,
     threads: usize,
 ) -> Result<Vec<Record>> {
-    run_reporting(
-        model,
-        request,
-        &Inputs::read(model, tables, &request.reading)?,
-        threads,
-        |_, _| (),
-    )
+    let tables = Inputs::read(model, tables, &request.reading)?;
+    drive(model, request::lead(model, request.clone(), tables), threads, |_, _| ())
 }
 
 /// `report` takes the work done and the work expected.
-pub fn run_reporting(
+pub fn drive<'a, T: 'a>(
     model: &Model,
-    request: &Request,
-    tables: &Inputs,
+    mut lead: Job<'a, T>,
     threads: usize,
     report: impl Fn(usize, usize),
-) -> Result<Vec<Record>> {
+) -> Result<T> {
     let (to_hands, shards) = channel();
     let (to_lead, outputs) = channel();
     let (shards, ended) = (&Mutex::new(shards), &AtomicBool::new(false));
     thread::scope(move |scope| {
-        let mut lead = request::lead(model, request.clone(), tables.clone());
         let records = loop {
             lead.ask_progress(false);
             let turn = lead.advance();

@@ -31,26 +31,32 @@ pub type Task<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + 'a>>;
 pub type Parcel = (u32, Vec<u8>);
 
 /// One side of a job, as its driver sees it. Dropping it cancels it.
-pub struct Job<'a> {
-    task: Task<'a, Vec<Record>>,
+pub struct Job<'a, T = Vec<Record>> {
+    task: Task<'a, T>,
     run: Run,
 }
 
-pub enum Turn {
+pub enum Turn<T = Vec<Record>> {
     /// It paused only to let the driver look up.
     Busy,
     /// It can do nothing until a parcel is delivered.
     Waiting,
-    Done(Result<Vec<Record>>),
+    Done(Result<T>),
 }
 
-impl<'a> Job<'a> {
-    pub fn new(run: Run, task: impl AsyncFnOnce(Run) -> Result<Vec<Record>> + 'a) -> Self {
+impl<'a, T: 'a> Job<'a, T> {
+    pub fn new(run: Run, task: impl AsyncFnOnce(Run) -> Result<T> + 'a) -> Self {
         Self { task: Box::pin(task(run.clone())), run }
     }
 
+    /// The same job, with its result converted.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U + 'a) -> Job<'a, U> {
+        let Self { task, run } = self;
+        Job { task: Box::pin(async move { task.await.map(convert) }), run }
+    }
+
     /// Runs for about one layer. It must not be called again after [`Turn::Done`].
-    pub fn advance(&mut self) -> Turn {
+    pub fn advance(&mut self) -> Turn<T> {
         self.run.post().waiting = false;
         match self.task.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
             Poll::Ready(records) => Turn::Done(records),

@@ -42,8 +42,13 @@ pub struct Sampler<'a> {
     pub budget: Option<usize>,
     /// The largest error allowed, as a share of the largest value.
     pub precision: f64,
+    /// Where an earlier run stopped. This one then stops there too.
+    pub until: Option<usize>,
     pub report: Report<'a>,
 }
+
+/// How far rounding in another build can move the errors of a run that had become precise.
+const REPLAY_SLACK: f64 = 1.01;
 
 impl Sampler<'_> {
     /// Each checkpoint follows from the samples before it, never from the clock.
@@ -57,7 +62,9 @@ impl Sampler<'_> {
         let fixed = self.budget.map(|budget| (budget / spend).max(fewest));
         let cap = fixed.unwrap_or(cap.max(fewest));
         let (mut done, mut expected) = (0, cap);
-        let mut checkpoint = fixed.unwrap_or(first.clamp(fewest, cap));
+        let until = self.until.map(|until| (until / spend).clamp(fewest, cap));
+        let last = until.unwrap_or(cap);
+        let mut checkpoint = fixed.unwrap_or(first.clamp(fewest, last));
         loop {
             let mut folded = ranges(done..checkpoint, per_shard);
             let shards = folded.clone();
@@ -73,14 +80,16 @@ impl Sampler<'_> {
             let estimate = tally.estimate();
             let excess =
                 estimate.as_ref().map_or(2.0, |found| found.imprecision() / self.precision);
-            if excess <= 1.0 || done == cap {
+            if done == last || excess <= 1.0 && until.is_none() {
                 let mut estimate = estimate.ok_or_else(|| {
                     Error::input("These samples are too few or too alike to fit. Use more of them.")
                 })?;
                 estimate.samples = Some(done * spend);
                 estimate.stopped = match fixed {
                     Some(_) => Stopped::Budget,
-                    None if excess <= 1.0 => Stopped::Precise,
+                    None if excess <= 1.0 || done < cap && excess <= REPLAY_SLACK => {
+                        Stopped::Precise
+                    }
                     None => Stopped::Cap,
                 };
                 if self.budget.is_some_and(|budget| budget < done * spend) {
@@ -93,7 +102,7 @@ impl Sampler<'_> {
             }
             // Errors fall with the square root of the count.
             expected = ((done as f64 * (1.1 * excess * excess).max(1.25)).ceil() as usize).min(cap);
-            checkpoint = expected.min(4 * done);
+            checkpoint = expected.min(4 * done).min(last);
         }
     }
 }

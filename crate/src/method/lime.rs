@@ -100,6 +100,10 @@ impl Samples<'_> {
         // A term that no drawn sample varies cannot be told from the intercept.
         let varies = |&term: &usize| self.seen.iter().any(|sample| sample.terms[term] != own[term]);
         let usable: Vec<usize> = (0..own.len()).filter(varies).collect();
+        if let Some(parts) = &self.context.subject.pinned.selected {
+            let term = |part: &usize| self.around.game.players.iter().position(|it| it == part);
+            return parts.iter().map(term).collect();
+        }
         let Some(count) =
             self.context.options.whole("features").filter(|&count| count < usable.len())
         else {

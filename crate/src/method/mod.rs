@@ -172,6 +172,7 @@ impl Context<'_> {
         Sampler {
             budget: self.budget,
             precision: self.options.required("precision"),
+            until: self.subject.pinned.samples,
             report: self.report,
         }
     }

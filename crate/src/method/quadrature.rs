@@ -124,12 +124,16 @@ pub async fn integrate<F: Future<Output = Result<Vec<Reading>>>>(
         let mut halved: Vec<usize> =
             (0..faults.len()).filter(|&at| uniform || faults[at] >= 0.3 * worst).collect();
         let room = cap.saturating_sub(integral.steps_taken) / (2 * PANEL_STEPS);
-        if settled || room == 0 || uniform && room < halved.len() {
-            let stopped = if settled { Stopped::Precise } else { Stopped::Cap };
+        // A replay ends with as many panels as the record had.
+        let pinned = context.subject.pinned.samples;
+        let left = pinned.map(|steps| (steps / PANEL_STEPS).saturating_sub(integral.panels.len()));
+        let is_capped = room == 0 || uniform && room < halved.len();
+        if is_capped || left.map_or(settled, |left| left == 0) {
+            let stopped = if settled || !is_capped { Stopped::Precise } else { Stopped::Cap };
             return Ok(Estimate { stopped, ..integral.estimate() });
         }
         halved.sort_by(|&a, &b| faults[b].total_cmp(&faults[a]));
-        halved.truncate(room);
+        halved.truncate(left.map_or(room, |left| left.min(room)));
         integral.expected =
             (2 * integral.steps_taken + 2 * PANEL_STEPS * halved.len()).max(expected).min(cap);
         integral.halve(halved).await?;

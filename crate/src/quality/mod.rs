@@ -6,6 +6,7 @@
 mod agreement;
 mod bench;
 mod chore;
+mod dictionary;
 pub mod fidelity;
 mod inquiry;
 mod lime_spread;
@@ -34,6 +35,7 @@ pub const ANALYSES: &[Analysis] = &[
     shap_noise::ANALYSIS,
     fidelity::ANALYSIS,
     randomisation::ANALYSIS,
+    dictionary::ANALYSIS,
 ];
 
 pub struct Analysis {

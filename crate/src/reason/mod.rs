@@ -16,7 +16,7 @@ mod terms;
 
 use std::cell::OnceCell;
 
-pub use terms::{Terms, settings};
+pub use terms::{Terms, adverse, settings};
 
 use crate::model::Model;
 use crate::schema::{Comparison, Reasons};

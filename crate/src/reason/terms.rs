@@ -144,7 +144,7 @@ impl Terms {
 }
 
 /// Class 1 often means "approved", so the adverse outcome is never guessed.
-fn adverse(output: &OutputSpec, given: Option<&Value>) -> Result<String> {
+pub fn adverse(output: &OutputSpec, given: Option<&Value>) -> Result<String> {
     let ends = ["low".to_owned(), "high".to_owned()];
     let outcomes = if output.kind == OutputKind::Points { &ends[..] } else { &output.classes };
     let named =

@@ -2,6 +2,7 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use super::study_html::{STUDY_STYLE, findings, study_body};
 use super::{caption, cell, figure_svg, headline, table};
 use crate::Result;
 use crate::plot::{Chart, FONT, Look, Theme, runs};
@@ -28,7 +29,9 @@ pub fn html(records: &[Record]) -> Result<String> {
         h1 { (title) }
         @for record in records { (section(record)?) }
     };
-    Ok(document("en-GB", title, STYLE, content))
+    let has_study = records.iter().any(|record| record.result.study().is_some());
+    let style = if has_study { STUDY_STYLE } else { "" };
+    Ok(document("en-GB", title, &format!("{STYLE}{style}"), content))
 }
 
 /// A page that can load nothing and run nothing.
@@ -51,11 +54,15 @@ pub(super) fn document(language: &str, title: &str, style: &str, content: Markup
 }
 
 fn section(record: &Record) -> Result<Markup> {
+    if let Some(study) = record.result.study() {
+        let body = study_body(study, &record.request, |_| true)?;
+        let found = findings(&study.findings);
+        return Ok(html! { section { h2 { (study.title) } (found) (body) (origin(record)) } });
+    }
     let (header, rows) = table(record);
     // The highlights are set as text, so the chart beneath them is the next one.
     let chart = Chart::all_for(record).into_iter().find(|&chart| chart != Chart::Highlights);
     let figure = chart.map(|chart| chart.figure(record, &Look::default())).transpose()?;
-    let provenance = &record.provenance;
     Ok(html! {
         section {
             h2 {
@@ -79,12 +86,18 @@ fn section(record: &Record) -> Result<Markup> {
                     p { "The first " (MOST_ROWS) " of " (rows.len()) " rows. A CSV file has them all." }
                 }
             }
-            small {
-                "Rushlight " (provenance.version) ", seed " (record.request.seed)
-                ", model hash " (provenance.model_hash)
-            }
+            (origin(record))
         }
     })
+}
+
+fn origin(Record { request, provenance, .. }: &Record) -> Markup {
+    html! {
+        small {
+            "Rushlight " (provenance.version) ", seed " (request.seed)
+            ", model hash " (provenance.model_hash)
+        }
+    }
 }
 
 fn highlights(record: &Record) -> Markup {

@@ -1,12 +1,15 @@
 //! Records as files that people read: tables, CSV, SVG, HTML and notices.
 
+mod card;
 mod html;
 mod letter;
 mod notice;
 mod study;
+mod study_html;
 mod svg;
 mod table;
 
+pub use card::{card_html, card_summary};
 pub use html::html;
 pub use letter::{Letter, PERSONAL, details};
 pub use notice::Notice;

@@ -12,7 +12,7 @@ use crate::job::{Estimate, Json, Pool, Run, ranges};
 use crate::method::{Context, Method, find_method};
 use crate::model::Model;
 use crate::schema::{
-    Explanation, Input, Map, Options, Outcome, Provenance, Record, Request, Stopped,
+    Explanation, Input, Map, Options, Outcome, Pinned, Provenance, Record, Request, Stopped,
 };
 use crate::subject::{Background, Subject, likeliest};
 use crate::table::Table;
@@ -27,6 +27,7 @@ type Shard = Result<Json<Vec<Input>>>;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Plan {
     request: Json<Request>,
+    pinned: Pinned,
     background: Option<Table>,
     /// The model's outputs for the request's one case. None where it has many.
     outputs: Option<Vec<f32>>,
@@ -49,7 +50,8 @@ pub async fn lead(
 ) -> Result<Vec<Record>> {
     let cases = Cases::open(model, tables)?;
     let background = cases.background_or_usual(&request, tables)?;
-    let mut plan = Plan { request: Json(request.clone()), background, outputs: None };
+    let pinned = request.pinned.clone();
+    let mut plan = Plan { request: Json(request.clone()), pinned, background, outputs: None };
     let explainer = Explainer::new(model, &plan)?;
     let data_hash = cases.used_by(&request.input).map(|table| table.hash().to_owned());
     let count = cases.count(&request.input)?.min(request.first.unwrap_or(usize::MAX));
@@ -86,7 +88,11 @@ pub async fn hand(model: &Model, plan: Plan, run: &Run) -> Result<()> {
 
 impl<'a> Explainer<'a> {
     fn new(model: &'a Model, plan: &Plan) -> Result<Self> {
-        let mut request = Request { input: Input::default(), ..plan.request.0.clone() };
+        let mut request = Request {
+            input: Input::default(),
+            pinned: plan.pinned.clone(),
+            ..plan.request.0.clone()
+        };
         let method = find_method(model, request.method.as_deref())?;
         check_budget(&method.about, request.samples)?;
         let options =
@@ -120,7 +126,8 @@ impl<'a> Explainer<'a> {
         let case = read_case(model, &input, self.background.clone())?;
         let mut request = Request { input, ..self.request.clone() };
         let objective = objective(model, &mut request, self.method.about.scale, outputs)?;
-        let subject = Subject::new(model, case, objective, options)?;
+        let mut subject = Subject::new(model, case, objective, options)?;
+        subject.pin(&request.pinned)?;
         let scored = Explanation {
             target: objective.map(|objective| objective.class(model).into()),
             scale: request.scale,

@@ -1,19 +1,27 @@
 //! The one dispatcher: a request goes in and records come out.
 
+#[cfg(feature = "train")]
+mod card;
 mod cases;
 mod check;
 mod effect;
 mod explain;
 mod inputs;
 mod reasons;
+#[cfg(feature = "train")]
+mod replay;
 mod score;
 #[cfg(feature = "train")]
 mod validate;
 
 use serde::{Deserialize, Serialize};
 
+#[cfg(feature = "train")]
+pub use card::{card_settings, plan_card};
 pub use check::{Evidence, examine};
 pub use inputs::{Inputs, read_background, read_data};
+#[cfg(feature = "train")]
+pub use replay::{SCALING, replay};
 
 use crate::effect::EFFECTS;
 use crate::job::{Job, Run, pack, unpack};
@@ -33,26 +41,33 @@ pub const SOURCE: &str = env!("RUSHLIGHT_SOURCE");
 
 /// Starts the job that answers `request`. Its driver passes shards to [`hand`]s.
 pub fn lead<'a>(model: &'a Model, request: Request, tables: Inputs) -> Job<'a> {
-    Job::new(Run::lead(), async move |run| {
-        cases::check(model, &request, &tables)?;
-        let doubts = check::gate(model, &request, &tables).await?;
-        let mut records = match request.command {
-            Command::Score => vec![score::lead(model, request, &tables, &run).await?],
-            Command::Explain => explain::lead(model, request, &tables, &run).await?,
-            Command::Reasons => reasons::lead(model, request, &tables, &run).await?,
-            Command::Effect => vec![effect::lead(model, request, &tables, &run).await?],
-            #[cfg(feature = "train")]
-            Command::Validate => vec![validate::lead(model, request, &tables, &run).await?],
-            #[cfg(not(feature = "train"))]
-            Command::Validate => {
-                return Err(Error::unsupported("To validate, enable the feature \"train\"."));
-            }
-        };
-        for record in &mut records {
-            record.result.notes_mut().splice(..0, doubts.iter().cloned());
+    Job::new(Run::lead(), async move |run| answer(model, request, &tables, &run).await)
+}
+
+async fn answer(
+    model: &Model,
+    request: Request,
+    tables: &Inputs,
+    run: &Run,
+) -> Result<Vec<Record>> {
+    cases::check(model, &request, tables)?;
+    let doubts = check::gate(model, &request, tables).await?;
+    let mut records = match request.command {
+        Command::Score => vec![score::lead(model, request, tables, run).await?],
+        Command::Explain => explain::lead(model, request, tables, run).await?,
+        Command::Reasons => reasons::lead(model, request, tables, run).await?,
+        Command::Effect => vec![effect::lead(model, request, tables, run).await?],
+        #[cfg(feature = "train")]
+        Command::Validate => vec![validate::lead(model, request, tables, run).await?],
+        #[cfg(not(feature = "train"))]
+        Command::Validate => {
+            return Err(Error::unsupported("To validate, enable the feature \"train\"."));
         }
-        Ok(records)
-    })
+    };
+    for record in &mut records {
+        record.result.notes_mut().splice(..0, doubts.iter().cloned());
+    }
+    Ok(records)
 }
 
 /// Starts a helper for the job whose plan this is. It ends only if it fails.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Reasons, Request, Scale, Study, Value, Workings};
+use super::{Reasons, Request, Scale, Sources, Study, Value, Workings};
 
 pub const RECORD_FORMAT: u32 = 1;
 
@@ -68,6 +68,8 @@ pub struct Provenance {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample_unit: Option<String>,
     pub stopped: Stopped,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sources: Option<Sources>,
 }
 
 /// Why a run ended.

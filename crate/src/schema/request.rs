@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Bytes, Reading, Scale, Value};
+use super::{Bytes, Pinned, Reading, Scale, Value};
 
 pub type Settings = BTreeMap<String, Value>;
 
@@ -62,6 +62,9 @@ pub struct Request {
     pub samples: Option<usize>,
     pub seed: u32,
     pub settings: Settings,
+    /// Set by a replay alone.
+    #[serde(skip)]
+    pub pinned: Pinned,
 }
 
 /// The case. With nothing given, every case of the data or of the model's own sample.

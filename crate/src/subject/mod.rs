@@ -16,6 +16,7 @@ pub mod settings;
 mod text;
 mod tree;
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rand::Rng;
@@ -29,9 +30,9 @@ pub use row::{Background, Row};
 pub use text::{Text, text_outputs};
 pub use tree::Tree;
 
-use crate::Result;
 use crate::model::Model;
-use crate::schema::{Explanation, Map, Options, Part};
+use crate::schema::{Explanation, Map, Options, Part, Pinned};
+use crate::{Error, Result};
 
 pub enum Case {
     Row(Row),
@@ -95,6 +96,8 @@ struct Layout {
 
 pub struct Subject<'a> {
     pub network: Network<'a>,
+    /// The choices of the record that is being replayed, if any.
+    pub pinned: Pinned,
     model: &'a Model,
     case: Case,
     options: &'a Options,
@@ -114,7 +117,27 @@ impl<'a> Subject<'a> {
             Case::Picture(picture) => regions::layout(picture, options),
             Case::Text(text) => text.layout(options.choice("unit")),
         };
-        Ok(Self { network: case.network(model, objective), model, case, options, layout })
+        let (network, pinned) = (case.network(model, objective), Pinned::default());
+        Ok(Self { network, pinned, model, case, options, layout })
+    }
+
+    /// Makes an earlier run's choices its own.
+    pub fn pin(&mut self, pinned: &Pinned) -> Result<()> {
+        self.pinned = pinned.clone();
+        let (Some([width, height]), false) = (self.plane(), pinned.segments.is_empty()) else {
+            return Ok(());
+        };
+        let labels: Vec<usize> = pinned.segments.iter().map(|&label| label as usize).collect();
+        let used: BTreeSet<usize> = labels.iter().copied().collect();
+        let most = 2 * self.options.whole("regions").unwrap_or(0) + 4;
+        if labels.len() != width * height
+            || used.len() > most
+            || !used.iter().copied().eq(0..used.len())
+        {
+            return Err(Error::input("Its segments do not cover this model's image."));
+        }
+        self.layout = regions::labelled(&labels);
+        Ok(())
     }
 
     pub fn point(&self) -> &[f32] {

@@ -23,6 +23,11 @@ pub(super) fn layout(picture: &Picture, options: &Options) -> Layout {
     if options.choice("segmentation") == "slic" {
         labels = connected(&cluster(picture, labels, across * down), picture.size, across * down);
     }
+    labelled(&labels)
+}
+
+/// `labels` has each pixel's region.
+pub(super) fn labelled(labels: &[usize]) -> Layout {
     let mut sizes = vec![0.0; labels.iter().max().map_or(0, |last| last + 1)];
     labels.iter().for_each(|&label| sizes[label] += 1.0);
     let part = |(number, size): (usize, f64)| Part {

@@ -1,11 +1,14 @@
 //! The exports that a Web Worker calls. `crate/js` holds the worker and the pool that drives it.
 
 #[cfg(feature = "train")]
+mod audit;
+#[cfg(feature = "train")]
 mod desk;
 mod file;
 
 use js_sys::{Array, Uint8Array};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
 
 use crate::Error;
@@ -94,26 +97,44 @@ impl Engine {
         data: Option<Reader>,
         background: Option<Reader>,
     ) -> Thrown<Work> {
-        let invalid = |error| Error::input(format!("The request is not valid: {error}."));
-        let mut request: Request = serde_json::from_str(request).map_err(invalid)?;
+        let mut request: Request = parse(request)?;
         request.input.image = image.map(Bytes).or(request.input.image);
-        let reading = &request.reading;
+        let inputs = self.inputs(&request.reading, data, background)?;
+        Ok(Work::of(request::lead(self.0, request, inputs)))
+    }
+
+    pub fn hand(&self, plan: Vec<u8>) -> Work {
+        Work::of(request::hand(self.0, plan))
+    }
+
+    fn inputs(
+        &self,
+        reading: &Reading,
+        data: Option<Reader>,
+        background: Option<Reader>,
+    ) -> Thrown<Inputs> {
         let data =
             data.map(|it| self.1.get(&it, reading, |it| request::read_data(self.0, it, reading)));
         let background = background.map(|file| {
             self.2.get(&file, &Reading::default(), |it| request::read_background(self.0, it))
         });
-        let inputs = Inputs { data: data.transpose()?, background: background.transpose()? };
-        Ok(Work(request::lead(self.0, request, inputs)))
-    }
-
-    pub fn hand(&self, plan: Vec<u8>) -> Work {
-        Work(request::hand(self.0, plan))
+        Ok(Inputs { data: data.transpose()?, background: background.transpose()? })
     }
 }
 
+fn parse<T: DeserializeOwned>(request: &str) -> Result<T, Error> {
+    let invalid = |error| Error::input(format!("The request is not valid: {error}."));
+    serde_json::from_str(request).map_err(invalid)
+}
+
 #[wasm_bindgen]
-pub struct Work(Job<'static>);
+pub struct Work(Job<'static, Thrown<JsValue>>);
+
+impl Work {
+    fn of<T: Serialize + 'static>(job: Job<'static, Vec<T>>) -> Self {
+        Self(job.map(|results| to_js(&results)))
+    }
+}
 
 #[wasm_bindgen]
 impl Work {
@@ -122,7 +143,7 @@ impl Work {
         match self.0.advance() {
             Turn::Busy => Ok(true.into()),
             Turn::Waiting => Ok(false.into()),
-            Turn::Done(records) => to_js(&records?),
+            Turn::Done(results) => results?,
         }
     }
 
