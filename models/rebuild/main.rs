@@ -13,6 +13,7 @@ mod sentiment;
 mod tabular;
 mod taiwan;
 mod taiwan_all_fields;
+mod teaching;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -49,6 +50,12 @@ enum Recipe {
     /// Adds a dictionary to `narrative`
     NarrativeDictionary,
     Sentiment,
+    TeachingLogistic,
+    TeachingNetwork,
+    TeachingThree,
+    TeachingRoofs,
+    TeachingAudit,
+    TeachingVendor,
 }
 
 fn rebuild(Arguments { id: recipe, data, out }: Arguments) -> Result<()> {
@@ -71,6 +78,12 @@ fn rebuild(Arguments { id: recipe, data, out }: Arguments) -> Result<()> {
         (Recipe::Collateral, _) => collateral::build(&mut folder),
         (Recipe::Resnet18, _) => resnet18::build(&mut folder, &shipped),
         (Recipe::Sentiment, _) => Ok(sentiment::build(&folder)),
+        (Recipe::TeachingLogistic, _) => teaching::loans::logistic(&mut folder),
+        (Recipe::TeachingNetwork, _) => teaching::loans::network(&mut folder),
+        (Recipe::TeachingThree, _) => teaching::loans::three_fields(&mut folder),
+        (Recipe::TeachingRoofs, _) => teaching::roofs::build(&mut folder),
+        (Recipe::TeachingAudit, _) => teaching::audit::build(&mut folder),
+        (Recipe::TeachingVendor, _) => teaching::vendor::build(&mut folder),
     }?;
     let out = out.unwrap_or(shipped);
     folder.write(&manifest, &out)?;

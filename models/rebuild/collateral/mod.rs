@@ -1,7 +1,7 @@
 //! `collateral`: a small CNN that tells sound from damaged roofs in synthetic aerial tiles.
 
 mod network;
-mod tile;
+pub mod tile;
 
 use rushlight::model::train::{Examples, Schedule, fit, predict};
 use rushlight::schema::{ImageSample, ImageSpec, InputSpec, Manifest, Network};
@@ -26,33 +26,60 @@ const STD: f64 = 0.15;
 /// Each kind of damage once, and as many sound tiles.
 const SHIPPED_TILES: usize = 8;
 
-pub fn build(folder: &mut Folder) -> Result<Manifest> {
-    let schedule = Schedule { epochs: 8, batch: 8, ..Schedule::default() };
-    let (training, validation) = (examples(TRAINING_SEED, 8000)?, examples(VALIDATION_SEED, 400)?);
-    let weights = fit(&Cnn, &training, Some(&validation), &schedule, print_epoch)?;
-    let unseen = examples(HELD_OUT_SEED, 1000)?;
-    let logits = predict(&Cnn, &weights, &unseen.inputs, schedule.batch)?;
-    folder.add_weights("model.safetensors", Cnn::export(weights)?)?;
+/// What a CNN learns from, is measured on, and is shipped with.
+pub struct Tiles {
+    pub training: Vec<Tile>,
+    pub validation: Vec<Tile>,
+    pub held_out: Vec<Tile>,
+    pub samples: Vec<ImageSample>,
+    pub background: Vec<Tile>,
+}
 
-    let (mut samples, mut background) = (Vec::new(), Vec::new());
-    for index in 0..SHIPPED_TILES {
-        let (number, sample) = (index + 1, Tile::new(HELD_OUT_SEED, index));
+pub fn build(folder: &mut Folder) -> Result<Manifest> {
+    let draw = |seed, count| (0..count).map(|index| Tile::new(seed, index)).collect::<Vec<_>>();
+    let mut samples = Vec::new();
+    for (number, sample) in (1..).zip(draw(HELD_OUT_SEED, SHIPPED_TILES)) {
         samples.push(ImageSample {
             title: format!("Synthetic tile {number}: {}", condition(sample.damage)),
             file: folder.add(&format!("sample-{number}.png"), sample.png()?),
         });
-        // Sound tiles only, so that an explanation answers "why damaged rather than sound?".
-        let sound = Tile::new(TRAINING_SEED, 2 * index + 1);
-        background.push(folder.add(&format!("background-{number}.png"), sound.png()?));
     }
-    let (mean, std) = ([MEAN; 3], [STD; 3]);
+    // Sound tiles only, so that an explanation answers "why damaged rather than sound?".
+    let sound = (0..SHIPPED_TILES).map(|index| Tile::new(TRAINING_SEED, 2 * index + 1));
+    let tiles = Tiles {
+        training: draw(TRAINING_SEED, 8000),
+        validation: draw(VALIDATION_SEED, 400),
+        held_out: draw(HELD_OUT_SEED, 1000),
+        samples,
+        background: sound.collect(),
+    };
+    train(folder, &ABOUT, tiles, &Schedule { epochs: 8, batch: 8, ..Schedule::default() })
+}
+
+pub fn train(
+    folder: &mut Folder,
+    about: &About,
+    tiles: Tiles,
+    schedule: &Schedule,
+) -> Result<Manifest> {
+    let (training, validation) = (examples(&tiles.training)?, examples(&tiles.validation)?);
+    let weights = fit(&Cnn, &training, Some(&validation), schedule, print_epoch)?;
+    let unseen = examples(&tiles.held_out)?;
+    let logits = predict(&Cnn, &weights, &unseen.inputs, schedule.batch)?;
+    folder.add_weights("model.safetensors", Cnn::export(weights)?)?;
+
+    let mut background = Vec::new();
+    for (number, tile) in (1..).zip(&tiles.background) {
+        background.push(folder.add(&format!("background-{number}.png"), tile.png()?));
+    }
+    let (mean, std, samples) = ([MEAN; 3], [STD; 3], tiles.samples);
     let input =
         InputSpec::Image(ImageSpec { width: SIZE, height: SIZE, mean, std, samples, background });
     let output = binary_output("Sound", "Damaged", None);
     Ok(Manifest {
         synthetic: true,
         held_out: Some(held_out(&logits, &unseen.outcomes)),
-        ..folder.manifest(&ABOUT, input, Network::Layers(Cnn::layers()), output)
+        ..folder.manifest(about, input, Network::Layers(Cnn::layers()), output)
     })
 }
 
@@ -66,13 +93,13 @@ fn condition(damage: Option<Damage>) -> &'static str {
     }
 }
 
-fn examples(seed: u32, count: usize) -> Result<Examples> {
+fn examples(tiles: &[Tile]) -> Result<Examples> {
     let (mut inputs, mut outcomes) = (Vec::new(), Vec::new());
-    for tile in (0..count).map(|index| Tile::new(seed, index)) {
+    for tile in tiles {
         inputs
             .extend(tile.image.iter().map(|&byte| ((f64::from(byte) / 255.0 - MEAN) / STD) as f32));
         outcomes.push(tile.mask.contains(&true));
     }
     let flat = Examples::new(inputs, outcomes)?;
-    Ok(Examples { inputs: flat.inputs.reshape((count, SIZE, SIZE, 3))?, ..flat })
+    Ok(Examples { inputs: flat.inputs.reshape((tiles.len(), SIZE, SIZE, 3))?, ..flat })
 }
