@@ -14,7 +14,7 @@ build_cli() {
   cargo build --locked --release
 }
 
-# build_engine NAME FEATURES [RUSTC_FLAG]: the flag reaches this crate alone, so all four builds
+# build_engine NAME FEATURES [RUSTC_FLAG...]: the flags reach this crate alone, so all four builds
 # share their dependencies.
 build_engine() {
   cargo rustc --locked --release --lib --crate-type cdylib --target "$WASM" \
@@ -32,8 +32,11 @@ build_package() {
     find crate/src crate/build.rs Cargo.toml Cargo.lock .cargo .launcher/build.sh -type f -exec cksum {} + | sort
   } | cksum)
   if [[ $(cat $stamp 2>/dev/null) != "$inputs" ]]; then
-    build_engine tables worker
-    build_engine tables-relaxed worker $relaxed
+    # The first page waits for this one. The kernels inline what they need themselves, so less
+    # inlining elsewhere makes it a quarter smaller and no slower.
+    local small=(-Ccodegen-units=1 "-Cllvm-args=-inline-threshold=50 -inlinehint-threshold=100 -unroll-runtime=false")
+    build_engine tables worker "${small[@]}"
+    build_engine tables-relaxed worker "${small[@]}" $relaxed
     build_engine full worker,media,train
     build_engine full-relaxed worker,media,train $relaxed
     echo "$inputs" >$stamp

@@ -1,16 +1,18 @@
 // What crate/src/web exports, as wasm-bindgen presents it.
 
+import type { Packet } from "./packet.js";
 import type { Parcel } from "./protocol.js";
 import type { Reader } from "./reader.js";
-import type { AnyRecord, ModelInfo, Progress } from "./types.js";
+import type { ModelInfo } from "./types.js";
 
 export interface Work {
-  advance(): boolean | AnyRecord[];
+  advance(): boolean | Packet;
+  take_records(): string[];
   take_plan(): Uint8Array | undefined;
   take_parcels(): Parcel[];
   deliver(number: number, bytes: Uint8Array): void;
   ask_progress(): void;
-  take_progress(): Progress<AnyRecord> | null;
+  take_progress(): Packet | null;
   free(): void;
 }
 

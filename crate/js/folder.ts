@@ -30,14 +30,19 @@ export function numbered(blob: Blob): Numbered {
   return { id, blob };
 }
 
-export async function isZip(blob: Blob | undefined): Promise<boolean> {
-  return (
-    (await blob
-      ?.slice(0, 4)
-      .text()
-      .catch(() => "")) === "PK\x03\x04"
-  );
+async function startsWith(blob: Blob | undefined, ...marks: number[][]): Promise<boolean> {
+  const reading = blob?.slice(0, 4).arrayBuffer();
+  const start = new Uint8Array((await reading?.catch(() => undefined)) ?? new ArrayBuffer(0));
+  return marks.some((mark) => mark.every((byte, at) => start[at] === byte));
 }
+
+const ZIP = [0x50, 0x4b, 3, 4];
+
+export const isZip = (blob: Blob | undefined): Promise<boolean> => startsWith(blob, ZIP);
+
+/** The small engine reads neither workbooks nor UTF-16. */
+export const needsFullEngine = (table: Blob | undefined): Promise<boolean> =>
+  startsWith(table, ZIP, [0xff, 0xfe], [0xfe, 0xff]);
 
 export function toBlob(content: Content): Blob {
   if (content instanceof Blob) return content;
@@ -160,10 +165,12 @@ export async function openFolder(files: Map<string, Blob>): Promise<Folder> {
   const bytes = checkSize(weights.reduce((sum, [, file]) => sum + file.size, 0));
   const sample = files.get(input?.table?.sample ?? "");
   const isWorkbook = await isZip(sample);
+  const tables = [sample, files.get(input?.table?.background ?? "")];
+  const isPlain = !(await Promise.all(tables.map(needsFullEngine))).includes(true);
   return {
     id: String(id),
     files,
-    readsTables: input?.table !== undefined && !isWorkbook && !isOnnx,
+    readsTables: input?.table !== undefined && isPlain && !isOnnx,
     bytes,
     sample: sample && (isWorkbook || sample.size > LARGE_SAMPLE) ? numbered(sample) : undefined,
   };

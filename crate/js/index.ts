@@ -7,9 +7,9 @@ import { cancelled, RushlightError } from "./error.js";
 import {
   type Folder,
   gatherFiles,
-  isZip,
   lateFile,
   MANIFEST,
+  needsFullEngine,
   numbered,
   openFolder,
   toBlob,
@@ -131,8 +131,8 @@ async function open(
     return started;
   }
   async function poolFor(...tables: (Numbered | undefined)[]): Promise<Pool> {
-    const workbooks = await Promise.all(tables.map((table) => isZip(table?.blob)));
-    return workbooks.includes(true) ? fullPool() : pool;
+    const needs = await Promise.all(tables.map((table) => needsFullEngine(table?.blob)));
+    return needs.includes(true) ? fullPool() : pool;
   }
   const [dataFile, backgroundFile] = [remembering(), remembering()];
 

@@ -5,6 +5,7 @@
 import { BUILD } from "./build.js";
 import { cancelled, RushlightError } from "./error.js";
 import { platform } from "./platform.js";
+import { open } from "./packet.js";
 import type { Order, Parcel, Reply, Startup, Task } from "./protocol.js";
 import type { AnyRecord, LoadOptions, ModelInfo, Progress, RunOptions } from "./types.js";
 
@@ -25,6 +26,7 @@ interface Job {
   plan?: Uint8Array | undefined;
   hands: Set<Slot>;
   waiting: Parcel[];
+  records: AnyRecord[][];
   crashes: number;
   onProgress: ((progress: Progress<AnyRecord>) => void) | undefined;
   settle(outcome: AnyRecord[] | Error): void;
@@ -82,6 +84,7 @@ export class Pool {
         task,
         hands: new Set(),
         waiting: [],
+        records: [],
         crashes: 0,
         onProgress,
         settle,
@@ -149,10 +152,13 @@ export class Pool {
     }
     const job = this.#jobs.get(reply.job);
     if (!job) return;
-    if (reply.type === "done") return job.settle(reply.records);
+    if (reply.type === "records") {
+      job.records.push(open(reply.records));
+      return reply.last ? job.settle(job.records.flat()) : undefined;
+    }
     if (reply.type === "failed")
       return job.settle(new RushlightError(reply.failure.code, reply.failure.message));
-    if (reply.type === "progress") return job.onProgress?.(reply.progress);
+    if (reply.type === "progress") return job.onProgress?.(open(reply.progress));
     if (reply.type === "shards") {
       job.plan ??= reply.plan;
       job.waiting.push(...reply.parcels);
@@ -218,6 +224,7 @@ export class Pool {
           plan: undefined,
           hands: new Set(),
           waiting: [],
+          records: [],
         });
         this.#jobs.set(job.id, job);
       }

@@ -1,7 +1,8 @@
 // The messages between the pool and its workers.
 
 import type { Failure } from "./error.js";
-import type { AnyRecord, ModelInfo, Progress } from "./types.js";
+import type { Packet } from "./packet.js";
+import type { ModelInfo } from "./types.js";
 
 /** A numbered shard, or the output of the shard with that number. */
 export type Parcel = [number, Uint8Array];
@@ -51,6 +52,6 @@ export type Reply =
   | { type: "crashed"; message: string }
   | { type: "shards"; job: number; parcels: Parcel[]; plan: Uint8Array | undefined }
   | { type: "output"; job: number; parcel: Parcel }
-  | { type: "progress"; job: number; progress: Progress<AnyRecord> }
-  | { type: "done"; job: number; records: AnyRecord[] }
+  | { type: "progress"; job: number; progress: Packet }
+  | { type: "records"; job: number; records: Packet; last: boolean }
   | { type: "failed"; job: number; failure: Failure };

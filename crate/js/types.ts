@@ -248,7 +248,7 @@ export interface Manifest {
   summary: string;
   credit: string;
   input: {
-    table?: { fields: { name: string; label: string }[]; sample?: string };
+    table?: { fields: { name: string; label: string }[]; sample?: string; background?: string };
     image?: object;
     text?: object;
   };

@@ -3,6 +3,7 @@
 import type { DeskOrder } from "./desk-protocol.js";
 import type { Failure } from "./error.js";
 import type { Engine, Exports, Work } from "./exports.js";
+import { buffersOf } from "./packet.js";
 import type { Order, Reply, Startup } from "./protocol.js";
 import { reader } from "./reader.js";
 
@@ -45,7 +46,10 @@ async function start({ module, glue, id, files, sample }: Startup, keeper: boole
   await exports.default({ module_or_path: module });
   const descriptions = new Map<string, Uint8Array>();
   for (const [name, blob] of files) {
-    if (/(manifest|config)\.json$/.test(name)) descriptions.set(name, await bytes(blob));
+    if (/config\.json$/.test(name)) descriptions.set(name, await bytes(blob));
+    // This drops a byte order mark, which the small engine would not.
+    if (/manifest\.json$/.test(name))
+      descriptions.set(name, new TextEncoder().encode(await blob.text()));
   }
   try {
     const loading = new exports.Loading(id, [...files.keys()], descriptions);
@@ -80,8 +84,11 @@ function turn(side: Side): void {
     reply({ type: "failed", job, failure: failure(thrown) });
     return drop(side.leads ? leads : hands, job);
   }
+  for (const json of side.leads ? work.take_records() : []) {
+    reply({ type: "records", job, records: [json, []], last: false });
+  }
   if (Array.isArray(state)) {
-    reply({ type: "done", job, records: state });
+    reply({ type: "records", job, records: state, last: true }, buffersOf(state));
     return drop(leads, job);
   }
   if (state) runnable.add(side);
@@ -96,7 +103,7 @@ function turn(side: Side): void {
   if (parcels.length > 0) reply({ type: "shards", job, parcels, plan: work.take_plan() }, buffers);
   const progress = work.take_progress();
   if (progress) {
-    reply({ type: "progress", job, progress });
+    reply({ type: "progress", job, progress }, buffersOf(progress));
     side.nextReport = performance.now() + REPORT_EVERY;
   }
 }
@@ -137,7 +144,11 @@ async function obey(order: Order | DeskOrder): Promise<void> {
   } else if (order.type === "lead") {
     const { entry, request, image, data, background, dictionary, wantsProgress } = order.task;
     const report = (done: number, total: number): void =>
-      reply({ type: "progress", job, progress: { done, total, partial: null } });
+      reply({
+        type: "progress",
+        job,
+        progress: [JSON.stringify({ done, total, partial: null }), []],
+      });
     const tables = [data, background].map((table) => table && reader(table, report));
     const picture = image && (await bytes(image));
     const nextReport = wantsProgress ? performance.now() + REPORT_EVERY : Infinity;

@@ -29,12 +29,7 @@ impl Batch {
         };
         let patches = |point: &Vec<f64>| self.places.iter().zip(point).flat_map(patch).collect();
         let patches: Vec<Vec<(usize, f32)>> = self.points.iter().map(patches).collect();
-        let write = |index: usize, out: &mut Vec<f32>| {
-            let start = out.len();
-            out.extend_from_slice(&rows[index / patches.len() * inputs..][..inputs]);
-            patches[index % patches.len()].iter().for_each(|&(at, value)| out[start + at] = value);
-        };
-        network.scores(self.rows.len() * patches.len(), write).await
+        network.edited_scores(&rows.chunks_exact(inputs).collect::<Vec<_>>(), &patches).await
     }
 }
 

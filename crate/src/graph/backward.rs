@@ -3,8 +3,6 @@
 //! Each layer's rule is written once, as DeepLIFT's multiplier between two runs of the network.
 //! The gradient is the case where the two runs are the same.
 
-use futures_lite::future::yield_now;
-
 use super::op::{add_to, slices, slide, zip_with};
 use super::{Graph, Keep, Linear, NodeId, Op, Tape};
 use crate::kernel::activation::Activation;
@@ -66,7 +64,7 @@ impl Graph {
                     empty => *empty = Some(message),
                 }
             }
-            yield_now().await;
+            self.nodes[id].pause_after(tape.shape(id)).await;
         }
         let zeros = |tap| vec![0.0; tape.shape(tap).iter().product()];
         taps.iter().map(|&tap| arrived[tap].take().unwrap_or_else(|| zeros(tap))).collect()

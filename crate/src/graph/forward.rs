@@ -3,7 +3,6 @@
 use std::ops::Deref;
 
 use candle_core::Tensor;
-use futures_lite::future::yield_now;
 
 use super::{Graph, INPUT, NodeId, Op};
 use crate::kernel::{floats, tensor};
@@ -86,14 +85,16 @@ impl Graph {
                 readers[input] -= 1;
                 tape.values[input].take_if(|_| readers[input] == 0);
             }
-            yield_now().await;
+            node.pause_after(&tape.shapes[id]).await;
         }
         Ok(tape)
     }
 
-    /// The outputs for a batch, case by case.
-    pub async fn outputs(&self, input: Vec<f32>, shape: &[usize]) -> Result<Vec<f32>> {
-        let tape = self.forward(input, shape, &[self.output()], Keep::Nothing).await?;
+    /// The outputs for a batch, case by case, given its values at [`INPUT`] or at the
+    /// [`Self::linear_front`].
+    pub async fn outputs(&self, at: NodeId, values: Vec<f32>, shape: &[usize]) -> Result<Vec<f32>> {
+        let output = [self.output()];
+        let tape = self.forward_from(at, values, shape, &output, Keep::Nothing).await?;
         Ok(tape.value(self.output()).to_vec())
     }
 }

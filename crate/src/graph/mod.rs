@@ -8,6 +8,8 @@ mod backward;
 mod forward;
 pub mod layer;
 mod op;
+mod patch;
+mod pause;
 mod redraw;
 mod relevance;
 #[cfg(test)]
@@ -16,6 +18,7 @@ mod tests;
 pub use backward::Rule;
 pub use forward::{Keep, Tape};
 pub use op::{Linear, Op};
+pub use patch::Known;
 
 use crate::{Error, Result};
 
@@ -29,6 +32,13 @@ pub struct Node {
     pub inputs: Vec<NodeId>,
     /// The shape of this node's value for the input that the graph was built with.
     pub shape: Vec<usize>,
+}
+
+impl Node {
+    /// Roughly, the multiplications that a value of `shape` takes.
+    fn cost(&self, shape: &[usize]) -> f64 {
+        shape.iter().product::<usize>() as f64 * self.op.cost()
+    }
 }
 
 /// One transformer layer's attention probabilities, `[batch, heads, queries, keys]`.
@@ -85,7 +95,16 @@ impl Graph {
 
     /// Multiplications in one forward pass of one case, for the input it was built with.
     pub fn cost(&self) -> f64 {
-        let cost = |node: &Node| node.shape.iter().product::<usize>() as f64 * node.op.cost();
-        self.nodes.iter().map(cost).sum()
+        self.nodes.iter().map(|node| node.cost(&node.shape)).sum()
+    }
+
+    /// The first dense layer, if its value is an affine function of the input and nothing later
+    /// reads past it.
+    pub fn linear_front(&self) -> Option<NodeId> {
+        let is_scaling = |node: &Node| matches!(node.op, Op::Input | Op::Affine { .. });
+        let front = self.nodes.iter().position(|node| !is_scaling(node))?;
+        let mut read_later = self.nodes[front + 1..].iter().flat_map(|node| &node.inputs);
+        (matches!(self.nodes[front].op, Op::Dense(_)) && read_later.all(|&input| input >= front))
+            .then_some(front)
     }
 }

@@ -131,6 +131,18 @@ impl Op {
         }
     }
 
+    /// The convolution or the pooling of `images`.
+    pub(super) fn slide(&self, slide: &Slide, images: &[f32], keep: Keep) -> Vec<f32> {
+        let Self::Conv(linear, _) = self else { return slide.max_pool(images) };
+        // Its rounding would turn exact zeros and ties, which gradients hinge on, into noise.
+        let quicker = (keep == Keep::Nothing && !linear.bias.is_empty())
+            .then(|| linear.winograd.get_or_init(|| slide.winograd(&linear.weights)));
+        match quicker {
+            Some(Some(weights)) => slide.convolve_by(images, weights, &linear.bias),
+            _ => slide.convolve(images, &linear.weights, &linear.bias),
+        }
+    }
+
     /// `spare` says that nothing else will read the first input, so it may be overwritten.
     pub(super) fn forward(
         &self,
@@ -150,17 +162,9 @@ impl Op {
         match self {
             Self::Input => unreachable!("the input is given, not computed"),
             Self::Dense(linear) => fresh(&|x| linear.weights.times(x, &linear.bias)),
-            Self::Conv(linear, window) => {
-                let slide = slide(*window, dims);
-                // Its rounding would turn exact zeros and ties, which gradients hinge on, into noise.
-                let quicker = (keep == Keep::Nothing && !linear.bias.is_empty())
-                    .then(|| linear.winograd.get_or_init(|| slide.winograd(&linear.weights)));
-                fresh(&|x| match quicker {
-                    Some(Some(weights)) => slide.convolve_by(x, weights, &linear.bias),
-                    _ => slide.convolve(x, &linear.weights, &linear.bias),
-                })
+            Self::Conv(_, window) | Self::MaxPool(window) => {
+                fresh(&|x| self.slide(&slide(*window, dims), x, keep))
             }
-            Self::MaxPool(window) => fresh(&|x| slide(*window, dims).max_pool(x)),
             Self::GlobalAveragePool => fresh(&|x| {
                 // In f32, the equal pixels of a flat image would all round the same way.
                 let mut sums = vec![0.0; dims[0] * width];

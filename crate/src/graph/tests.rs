@@ -184,3 +184,58 @@ fn relu_has_no_gradient_at_zero() {
     graph.then("relu", Op::Activation(Activation::Relu)).unwrap();
     assert_eq!(pull_back(&graph, &[-1.0, 0.0, 1.0], &[1.0; 3], Rule::Gradient), [0.0, 0.0, 1.0]);
 }
+
+/// Two branches with uneven windows, then a head that reads either the mean or every pixel.
+fn branching(random: &mut Pcg64Mcg, flatten: bool) -> Graph {
+    let mut graph = Graph::new(&[1, random.random_range(30..45), random.random_range(30..45), 3]);
+    let window = |height, width, stride, padding| Window { height, width, stride, padding };
+    let (stride, padding) = (random.random_range(1..3), random.random_range(0..3));
+    graph.then("", Op::Conv(linear(random, 45, 32), window(5, 3, stride, padding))).unwrap();
+    let pooled = graph.then("", Op::MaxPool(window(3, 3, 1, 1))).unwrap();
+    graph.then("", Op::Affine { scale: vec![0.1; 32], shift: draw(random, 32) }).unwrap();
+    graph.then("", Op::Conv(linear(random, 288, 32), window(3, 3, 1, 1))).unwrap();
+    graph.then("", Op::Activation(Activation::Relu)).unwrap();
+    let branch = graph.then("", Op::Conv(linear(random, 288, 2), window(3, 3, 3, 1))).unwrap();
+    let skip = Op::Conv(linear(random, 32, 2), window(1, 1, 3, 0));
+    let skip = graph.push("", skip, &[pooled]).unwrap();
+    graph.push("", Op::Add, &[branch, skip]).unwrap();
+    graph.then("", if flatten { Op::Flatten } else { Op::GlobalAveragePool }).unwrap();
+    graph
+}
+
+#[test]
+fn a_patched_pass_matches_a_whole_one() {
+    let mut random = Pcg64Mcg::seed_from_u64(11);
+    for case in 0..8 {
+        let graph = branching(&mut random, case % 2 == 0);
+        let shape = &graph.nodes[INPUT].shape;
+        let image = draw(&mut random, shape.iter().product());
+        let known = block_on(graph.know(image.clone(), shape)).unwrap();
+        for side in [0, 1, 1, 2, 5, 9, 20, 45] {
+            let mut changed = image.clone();
+            let [top, left] = [1, 2].map(|axis| random.random_range(0..shape[axis]));
+            for y in top..(top + side).min(shape[1]) {
+                let columns = left..(left + side).min(shape[2]);
+                columns.for_each(|x| changed[(y * shape[2] + x) * 3 + y % 3] = 4.0);
+            }
+            let whole = block_on(graph.outputs(INPUT, changed.clone(), shape)).unwrap();
+            let patched = block_on(known.outputs(&changed)).unwrap();
+            assert_eq!(whole.len(), patched.len());
+            for (a, b) in whole.iter().zip(patched) {
+                assert!((a - b).abs() < if side == 0 { 1e-30 } else { 2e-3 }, "{side}: {a} {b}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_linear_front_ends_where_a_later_layer_reads_past_it() {
+    let mut random = Pcg64Mcg::seed_from_u64(3);
+    let mut graph = Graph::new(&[1, 4]);
+    let scaled = graph.then("", Op::Affine { scale: vec![2.0; 4], shift: vec![1.0; 4] }).unwrap();
+    let dense = graph.then("", Op::Dense(linear(&mut random, 4, 4))).unwrap();
+    let active = graph.then("", Op::Activation(Activation::Tanh)).unwrap();
+    assert_eq!(graph.linear_front(), Some(dense));
+    graph.push("", Op::Add, &[active, scaled]).unwrap();
+    assert_eq!(graph.linear_front(), None);
+}

@@ -55,6 +55,17 @@ impl<'a, T: 'a> Job<'a, T> {
         Job { task: Box::pin(async move { task.await.map(convert) }), run }
     }
 
+    /// Lets the job hand over records as they are finished, through [`Self::take_records`].
+    pub fn streaming(self) -> Self {
+        self.run.post().finished = Some(Vec::new());
+        self
+    }
+
+    /// JSON lists of records, which come before those that end the job.
+    pub fn take_records(&self) -> Vec<String> {
+        self.run.post().finished.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
     /// Runs for about one layer. It must not be called again after [`Turn::Done`].
     pub fn advance(&mut self) -> Turn<T> {
         self.run.post().waiting = false;

@@ -33,6 +33,8 @@ pub(super) struct Post {
     pub waiting: bool,
     pub asked: Option<bool>,
     pub progress: Option<Progress>,
+    /// None unless the driver takes records as they come.
+    pub finished: Option<Vec<String>>,
     sent: u32,
 }
 
@@ -67,6 +69,20 @@ impl Run {
 
     pub fn share_plan(&self, plan: Vec<u8>) {
         self.post().plan = Some(plan);
+    }
+
+    /// Gives the driver a JSON list of finished records, or gives it back if it takes none early.
+    pub fn hand_over(&self, records: String) -> Option<String> {
+        match &mut self.post().finished {
+            Some(finished) => finished.push(records),
+            None => return Some(records),
+        }
+        None
+    }
+
+    /// Makes [`Self::hand_over`] give everything back.
+    pub fn hold_records(&self) {
+        self.post().finished = None;
     }
 
     /// `partial` is called only when the driver has asked for it.

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::lanes::{exp, fma, map, polynomial};
+use super::lanes::{constants, exponential, fma, map, polynomial};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activation {
@@ -48,7 +48,7 @@ impl Activation {
 /// 1 ÷ Φ(−size) for the standard normal, from Abramowitz and Stegun's formula 7.1.28 for erf
 /// (absolute error 3e-7) with the powers of √2 folded in.
 #[inline(always)]
-fn inverse_normal_tail<S: Simd>(simd: S, size: S::f32s) -> S::f32s {
+fn inverse_normal_tail<S: Simd>(simd: S) -> impl Fn(S::f32s) -> S::f32s {
     let terms = [
         5.382_975e-6,
         4.889_063_6e-5,
@@ -58,21 +58,28 @@ fn inverse_normal_tail<S: Simd>(simd: S, size: S::f32s) -> S::f32s {
         0.049_867_347,
         1.0,
     ];
-    let base = polynomial(simd, size, terms);
-    let square = base * base;
-    let fourth = square * square;
-    let eighth = fourth * fourth;
-    (eighth + eighth) * eighth
+    let terms = constants(simd, terms);
+    #[inline(always)]
+    move |size| {
+        let base = polynomial(simd, size, &terms);
+        let square = base * base;
+        let fourth = square * square;
+        let eighth = fourth * fourth;
+        (eighth + eighth) * eighth
+    }
 }
 
 #[inline(always)]
-fn sigmoid<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    S::f32s::splat(simd, 1.0) / (exp(simd, -x) + 1.0)
+fn logistic<S: Simd>(simd: S) -> impl Fn(S::f32s) -> S::f32s {
+    let (exp, [one]) = (exponential(simd), constants(simd, [1.0]));
+    #[inline(always)]
+    move |x: S::f32s| one / (exp(-x) + one)
 }
 
 #[inline(always)]
 fn apply<S: Simd>(simd: S, activation: Activation, values: &mut [f32]) {
     let zero = S::f32s::splat(simd, 0.0);
+    let (inverse_tail, sigmoid) = (inverse_normal_tail(simd), logistic(simd));
     match activation {
         Activation::Relu => map(
             simd,
@@ -84,31 +91,25 @@ fn apply<S: Simd>(simd: S, activation: Activation, values: &mut [f32]) {
             simd,
             values,
             #[inline(always)]
-            |x| {
-                let size = x.abs();
-                let dip = -size / inverse_normal_tail(simd, size);
-                fma(simd, x + size, S::f32s::splat(simd, 0.5), dip)
-            },
+            |x| x.simd_lt(zero).select(zero, x) - x.abs() / inverse_tail(x.abs()),
         ),
         Activation::Tanh => map(
             simd,
             values,
             #[inline(always)]
-            |x| sigmoid(simd, x + x) * 2.0 - 1.0,
+            |x| sigmoid(x + x) * 2.0 - 1.0,
         ),
-        Activation::Sigmoid => map(
-            simd,
-            values,
-            #[inline(always)]
-            |x| sigmoid(simd, x),
-        ),
+        Activation::Sigmoid => map(simd, values, sigmoid),
     }
 }
 
 #[inline(always)]
 fn differentiate<S: Simd>(simd: S, activation: Activation, values: &mut [f32]) {
     const NORMAL_PEAK: f32 = 0.398_942_3;
-    let (zero, one) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 1.0));
+    let zero = S::f32s::splat(simd, 0.0);
+    let [one, peak, minus_half] = constants(simd, [1.0, NORMAL_PEAK, -0.5]);
+    let (inverse_tail, exp, sigmoid) =
+        (inverse_normal_tail(simd), exponential(simd), logistic(simd));
     match activation {
         Activation::Relu => map(
             simd,
@@ -121,30 +122,25 @@ fn differentiate<S: Simd>(simd: S, activation: Activation, values: &mut [f32]) {
             values,
             #[inline(always)]
             |x| {
-                let tail = one / inverse_normal_tail(simd, x.abs());
+                let tail = one / inverse_tail(x.abs());
                 let below = x.simd_lt(zero).select(tail, one - tail);
-                fma(simd, x * NORMAL_PEAK, exp(simd, x * x * -0.5), below)
+                fma(simd, x * peak, exp(x * x * minus_half), below)
             },
         ),
-        Activation::Tanh => map(
-            simd,
-            values,
-            #[inline(always)]
-            |x| sigmoid_slope(simd, x + x) * 4.0,
-        ),
-        Activation::Sigmoid => map(
-            simd,
-            values,
-            #[inline(always)]
-            |x| sigmoid_slope(simd, x),
-        ),
+        Activation::Tanh | Activation::Sigmoid => {
+            // tanh x = 2 σ(2x) − 1
+            let stretch = if activation == Activation::Tanh { 2.0 } else { 1.0 };
+            map(
+                simd,
+                values,
+                #[inline(always)]
+                |x| {
+                    let small = sigmoid(x.abs() * -stretch);
+                    (small - small * small) * (stretch * stretch)
+                },
+            )
+        }
     }
-}
-
-#[inline(always)]
-fn sigmoid_slope<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
-    let small = sigmoid(simd, -x.abs());
-    small - small * small
 }
 
 #[cfg(test)]

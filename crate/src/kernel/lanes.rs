@@ -40,32 +40,48 @@ pub fn fma<S: Simd>(simd: S, a: S::f32s, b: S::f32s, c: S::f32s) -> S::f32s {
     S::f32s::from_slice(simd, &fused)
 }
 
+/// Vectors of `values`, to be made outside a loop. V8 would build a constant that it can see anew
+/// for every use, which takes four instructions.
+#[inline(always)]
+pub fn constants<S: Simd, const N: usize>(simd: S, values: [f32; N]) -> [S::f32s; N] {
+    let mut vectors = [S::f32s::splat(simd, 0.0); N];
+    for (vector, value) in vectors.iter_mut().zip(std::hint::black_box(values)) {
+        *vector = S::f32s::splat(simd, value);
+    }
+    vectors
+}
+
 /// Horner's rule, highest power first.
 #[inline(always)]
-pub fn polynomial<S: Simd, const N: usize>(simd: S, x: S::f32s, terms: [f32; N]) -> S::f32s {
-    let mut sum = S::f32s::splat(simd, terms[0]);
+pub fn polynomial<S: Simd, const N: usize>(simd: S, x: S::f32s, terms: &[S::f32s; N]) -> S::f32s {
+    let mut sum = terms[0];
     for &term in &terms[1..] {
-        sum = fma(simd, sum, x, S::f32s::splat(simd, term));
+        sum = fma(simd, sum, x, term);
     }
     sum
 }
 
 /// eˣ within a few units in the last place, flushed to 0 below e⁻⁸⁰ and held at e⁸⁰ above.
 #[inline(always)]
-pub fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+pub fn exponential<S: Simd>(simd: S) -> impl Fn(S::f32s) -> S::f32s {
     // Adding this leaves the nearest whole number, plus the exponent's bias, in the low bits.
     const ROUND: f32 = 12_582_912.0 + 127.0;
     // ln 2 in two parts, the first short enough to multiply exactly.
     const LN_2_HIGH: f32 = 355.0 / 512.0;
     const LN_2_LOW: f32 = -2.121_944_4e-4;
-    let splat = |value| S::f32s::splat(simd, value);
-    let held = x.simd_gt(80.0).select(splat(80.0), x);
-    let shifted = fma(simd, held, splat(std::f32::consts::LOG2_E), splat(ROUND));
-    let power = shifted - ROUND;
-    let rest = fma(simd, power, splat(-LN_2_LOW), fma(simd, power, splat(-LN_2_HIGH), held));
-    let series = [1. / 5040., 1. / 720., 1. / 120., 1. / 24., 1. / 6., 0.5, 1., 1.];
-    let value = polynomial(simd, rest, series) * S::f32s::from_bits(shifted.to_bits() << 23);
-    x.simd_lt(-80.0).select(splat(0.0), value)
+    let [least, most, log2_e, round, high, low] =
+        constants(simd, [-80.0, 80.0, std::f32::consts::LOG2_E, ROUND, -LN_2_HIGH, -LN_2_LOW]);
+    let series =
+        constants(simd, [1. / 5040., 1. / 720., 1. / 120., 1. / 24., 1. / 6., 0.5, 1., 1.]);
+    #[inline(always)]
+    move |x| {
+        let held = x.simd_gt(most).select(most, x);
+        let shifted = fma(simd, held, log2_e, round);
+        let power = shifted - round;
+        let rest = fma(simd, power, low, fma(simd, power, high, held));
+        let value = polynomial(simd, rest, &series) * S::f32s::from_bits(shifted.to_bits() << 23);
+        x.simd_lt(least).select(S::f32s::splat(simd, 0.0), value)
+    }
 }
 
 /// Applies `function` in place. The tail goes through the same vector code as the rest.

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::lanes::{exp, map, sum, sum_pairs};
+use super::lanes::{exponential, map, sum, sum_pairs};
 
 #[derive(Clone)]
 pub struct LayerNorm {
@@ -62,13 +62,14 @@ pub fn softmax(values: &mut [f32], width: usize) {
 
 #[inline(always)]
 fn softmax_rows<S: Simd>(simd: S, values: &mut [f32], width: usize) {
+    let exp = exponential(simd);
     for row in values.chunks_exact_mut(width) {
         let peak = row.iter().fold(f32::MIN, |peak, &x| if x > peak { x } else { peak });
         map(
             simd,
             row,
             #[inline(always)]
-            |x| exp(simd, x - peak),
+            |x| exp(x - peak),
         );
         let scale = sum(row).recip();
         row.iter_mut().for_each(|value| *value *= scale);

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
-use super::lanes::{fma, lanes};
+use super::lanes::{fma, lanes, sum_pairs};
 
 /// The register tile is this many rows by two vectors. A taller one spills in V8.
 const TILE_ROWS: usize = 4;
@@ -10,6 +10,8 @@ const TILE_ROWS: usize = 4;
 const BLOCK_ROWS: usize = 96;
 /// Floats of a panel that stay in the first-level cache.
 const PANEL_FLOATS: usize = 4096;
+/// Up to this width a panel would be mostly padding, so each column lies by itself.
+const NARROW: usize = 2;
 const CACHE_LINE_FLOATS: usize = 16;
 
 /// The left operand, read where it lies. A row is `runs` stretches of `run` floats, `run_stride`
@@ -44,7 +46,7 @@ struct Slab {
 
 impl Packed {
     fn zeros(depth: usize, width: usize) -> Self {
-        let panel = 2 * lanes();
+        let panel = if width <= NARROW { 1 } else { 2 * lanes() };
         let floats = depth * width.next_multiple_of(panel);
         let storage = vec![0.0; floats + CACHE_LINE_FLOATS];
         let offset = storage.as_ptr().align_offset(4 * CACHE_LINE_FLOATS) % CACHE_LINE_FLOATS;
@@ -109,6 +111,9 @@ impl Packed {
         let stride = self.width.next_multiple_of(self.panel);
         let mut padded_bias = bias.to_vec();
         padded_bias.resize(stride, 0.0);
+        if self.panel == 1 {
+            return dispatch!(Level::new(), _ => narrow_product(rows, self, &padded_bias));
+        }
         let mut output = dispatch!(Level::new(), simd => product(simd, rows, self, &padded_bias));
         if stride != self.width {
             for row in 1..rows.count {
@@ -134,6 +139,22 @@ impl Packed {
         }
         slabs
     }
+}
+
+#[inline(always)]
+fn narrow_product(rows: &Rows, packed: &Packed, bias: &[f32]) -> Vec<f32> {
+    let mut output = bias.repeat(rows.count);
+    for (row, sums) in output.chunks_exact_mut(packed.width).enumerate() {
+        let (start, mut weights) = ((rows.start)(row), &packed.storage[packed.offset..]);
+        for sum in sums {
+            for run in 0..rows.runs {
+                let values = &rows.data[start + run * rows.run_stride..][..rows.run];
+                *sum += sum_pairs(values, &weights[..rows.run], |value, weight| value * weight);
+                weights = &weights[rows.run..];
+            }
+        }
+    }
+    output
 }
 
 /// The product, with rows padded to whole tiles and columns to whole panels like `bias`.
@@ -192,7 +213,6 @@ unsafe fn tile<S: Simd>(
     from: (*const f32, usize),
     to: (*mut f32, usize),
 ) {
-    const UNROLL: usize = 4;
     const { assert!(size_of::<S::f32s>() == 4 * S::f32s::LEN) };
     let lanes = S::f32s::LEN;
     // SAFETY: a vector is its floats and nothing else, and every access is one that the caller
@@ -203,15 +223,15 @@ unsafe fn tile<S: Simd>(
             *sum = load_pair(simd, from.0.add(row * from.1));
         }
         for run in 0..slab.runs {
-            let mut at = slab.in_row + run * run_stride;
-            for _ in 0..slab.run / UNROLL {
-                for step in 0..UNROLL {
-                    add_step(simd, &mut sums, left, (at, step), panel.add(2 * lanes * step));
+            let first = slab.in_row + run * run_stride;
+            // Unrolled, this is a third slower in V8, which loads every step first and so spills.
+            for at in first..first + slab.run {
+                let right = load_pair(simd, panel);
+                for (sum, row) in sums.iter_mut().zip(left) {
+                    let factor = S::f32s::splat(simd, *row.add(at));
+                    *sum =
+                        [fma(simd, factor, right[0], sum[0]), fma(simd, factor, right[1], sum[1])];
                 }
-                (at, panel) = (at + UNROLL, panel.add(2 * lanes * UNROLL));
-            }
-            for step in 0..slab.run % UNROLL {
-                add_step(simd, &mut sums, left, (at, step), panel);
                 panel = panel.add(2 * lanes);
             }
         }
@@ -219,26 +239,6 @@ unsafe fn tile<S: Simd>(
             for (half, vector) in sum.iter().enumerate() {
                 to.0.add(row * to.1 + half * lanes).cast::<S::f32s>().write_unaligned(*vector);
             }
-        }
-    }
-}
-
-/// # Safety
-/// As for [`tile`], for one step of the depth.
-#[inline(always)]
-unsafe fn add_step<S: Simd>(
-    simd: S,
-    sums: &mut [[S::f32s; 2]; TILE_ROWS],
-    left: &[*const f32; TILE_ROWS],
-    (at, step): (usize, usize),
-    panel: *const f32,
-) {
-    // SAFETY: passed on from the caller.
-    unsafe {
-        let right = load_pair(simd, panel);
-        for (sum, row) in sums.iter_mut().zip(left) {
-            let factor = S::f32s::splat(simd, *row.add(at).add(step));
-            *sum = [fma(simd, factor, right[0], sum[0]), fma(simd, factor, right[1], sum[1])];
         }
     }
 }
@@ -264,7 +264,10 @@ mod tests {
         let mut random = rand_pcg::Pcg64Mcg::seed_from_u64(1);
         for case in 0..60 {
             let depth = random.random_range(1..if case % 6 == 0 { 1300 } else { 40 });
-            let (count, width) = (random.random_range(1..210), random.random_range(1..70));
+            let (count, width) = (
+                random.random_range(1..210),
+                random.random_range(1..if case % 4 == 0 { 4 } else { 70 }),
+            );
             let mut draw = |n| (0..n).map(|_| random.random_range(-1.0..1.0)).collect::<Vec<f32>>();
             let (left, right, bias) = (draw(count * depth), draw(depth * width), draw(width));
             let packed = Packed::new(width, depth, |n, k| right[k * width + n]).transposed();

@@ -66,7 +66,7 @@ impl Tally for Pairs<'_> {
         });
         let fit = Problem { design, response }.solve(&DVector::zeros(last))?;
         let values = fit.coefficients.iter().copied().chain([change - fit.coefficients.sum()]);
-        let errors = fit.errors().chain([fit.covariance.sum().max(0.0).sqrt()]);
+        let errors = fit.errors().chain([fit.error_of_sum()]);
         let estimate = Estimate {
             errors: self.game.by_part(errors, 0.0),
             workings: Some(shown_masks(

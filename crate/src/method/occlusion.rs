@@ -7,7 +7,7 @@ use super::{Context, Method, Needs, SHOWN_GRID, SHOWN_MASKS};
 use crate::job::{Estimate, ranges};
 use crate::model::Model;
 use crate::schema::{About, Axiom, InputSpec, MaskSample, Setting, Workings};
-use crate::subject::settings;
+use crate::subject::{Nearby, settings};
 use crate::{Error, Result};
 
 pub const METHOD: Method = Method {
@@ -81,6 +81,11 @@ impl Patches {
         ]
     }
 
+    fn parts(&self, patch: usize) -> impl Iterator<Item = usize> {
+        let [columns, lines] = self.rectangle(patch);
+        lines.flat_map(move |y| columns.clone().map(move |x| y * self.width + x))
+    }
+
     fn covers(&self, patch: usize) -> impl Fn(usize) -> bool {
         let [columns, lines] = self.rectangle(patch);
         move |part| columns.contains(&(part % self.width)) && lines.contains(&(part / self.width))
@@ -90,21 +95,28 @@ impl Patches {
 async fn explain(context: &Context<'_>) -> Result<Estimate> {
     let (subject, patches) = (context.subject, &Patches::new(context)?);
     let (network, game) = (&subject.network, &subject.game_against(subject.baseline()?));
-    let work = |shard: Range<usize>| async move {
+    let nearby = &Nearby::new(network, subject.point());
+    // Copy 0 is whole, and each later one has a patch hidden.
+    let work = |copies: Range<usize>| async move {
         let write = |at: usize, out: &mut Vec<f32>| {
-            let hidden = patches.covers(shard.start + at);
-            game.write(|player| hidden(game.players[player]).then_some(0), out);
+            let start = out.len();
+            out.extend(subject.point());
+            let hidden = (copies.start + at).checked_sub(1).map(|patch| patches.parts(patch));
+            for part in hidden.into_iter().flatten() {
+                if let Ok(player) = game.players.binary_search(&part) {
+                    game.switch(&mut out[start..], player, game.source(Some(0)));
+                }
+            }
         };
-        network.scores(shard.len(), write).await
+        nearby.scores(copies.len(), write).await
     };
     let pool = context.run.pool(work).await?;
-    let whole = network.mean_score(&[subject.point().to_vec()]).await?;
     let measure = format!("Fall in the {} when hidden", subject.score_name()?);
     let estimate = |scores: &[f64]| {
+        let (whole, scores) = (scores[0], &scores[1..]);
         let mut sums = vec![(0.0, 0.0); subject.parts()];
         for (patch, score) in scores.iter().enumerate() {
-            let [columns, lines] = patches.rectangle(patch);
-            for part in lines.flat_map(|y| columns.clone().map(move |x| y * patches.width + x)) {
+            for part in patches.parts(patch) {
                 sums[part] = (sums[part].0 + whole - score, sums[part].1 + 1.0);
             }
         }
@@ -126,8 +138,9 @@ async fn explain(context: &Context<'_>) -> Result<Estimate> {
     let mut scores = Vec::new();
     let fold = |shard: Vec<f64>| {
         scores.extend(shard);
-        (context.report)(scores.len(), patches.count(), &|| Some(estimate(&scores)));
+        let partial = || (scores.len() > 1).then(|| estimate(&scores));
+        (context.report)(scores.len() - 1, patches.count(), &partial);
     };
-    pool.map(ranges(0..patches.count(), network.per_shard(1)), fold).await?;
+    pool.map(ranges(0..patches.count() + 1, network.per_shard(1)), fold).await?;
     Ok(estimate(&scores))
 }

@@ -118,12 +118,19 @@ async fn explain(context: &Context<'_>) -> Result<Estimate> {
     };
     let work = |samples: Range<usize>| async move {
         let walks: Places = samples.flat_map(draw).collect();
+        let (mut point, mut order, inner) = (Vec::new(), vec![0; players], players - 1);
+        // Steps come in order, and each differs from the one before it in one player.
         let write = |index: usize, out: &mut Vec<f32>| {
             let (walk, step) = (index / steps, index % steps);
-            game.write(
-                |player| (!is_kept(walks[walk][player], step, players - 1)).then_some(walk % depth),
-                out,
-            );
+            let reference = Some(walk % depth);
+            let (from, to) = if step < inner { (reference, None) } else { (None, reference) };
+            if step % inner == 0 {
+                walks[walk].iter().enumerate().for_each(|(player, &place)| order[place] = player);
+                point.clear();
+                game.write(|_| from, &mut point);
+            }
+            game.switch(&mut point, order[step % inner], game.source(to));
+            out.extend(&point);
         };
         network.scores(walks.len() * steps, write).await
     };

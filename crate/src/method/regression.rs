@@ -10,7 +10,8 @@ pub struct Problem {
 
 pub struct Fit {
     pub coefficients: DVector<f64>,
-    pub covariance: DMatrix<f64>,
+    /// A column for each sample. Times its transpose, it is the coefficients' covariance.
+    influence: DMatrix<f64>,
 }
 
 /// None where the columns behind `gram` are not independent.
@@ -38,12 +39,21 @@ impl Problem {
             let leverage = column.dot(&across.column(sample));
             column *= residuals[sample] / (1.0 - leverage).max(1e-6).sqrt();
         }
-        Some(Fit { coefficients, covariance: &influence * influence.transpose() })
+        Some(Fit { coefficients, influence })
     }
 }
 
 impl Fit {
     pub fn errors(&self) -> impl Iterator<Item = f64> {
-        (0..self.coefficients.len()).map(|at| self.covariance[(at, at)].sqrt())
+        let mut variances = vec![0.0; self.coefficients.len()];
+        for column in self.influence.column_iter() {
+            variances.iter_mut().zip(&column).for_each(|(sum, term)| *sum += term * term);
+        }
+        variances.into_iter().map(f64::sqrt)
+    }
+
+    /// The standard error of the coefficients' sum.
+    pub fn error_of_sum(&self) -> f64 {
+        self.influence.row_sum().norm()
     }
 }

@@ -42,6 +42,7 @@ struct TokenizerConfig {
 }
 
 fn parse<T: DeserializeOwned>(name: &str, json: &[u8]) -> Result<T> {
+    require_media()?;
     let (json, ..) = encoding_rs::UTF_8.decode(json);
     serde_json::from_str(&json).map_err(|error| Error::model(error).within(name))
 }

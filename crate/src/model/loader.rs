@@ -22,7 +22,11 @@ pub fn read_manifest(json: &[u8]) -> Result<Manifest> {
     struct Versioned {
         format: u32,
     }
-    let (json, ..) = encoding_rs::UTF_8.decode(json);
+    // The small worker leaves the decoders out. Its driver has the browser decode this file.
+    let json = match cfg!(feature = "media") {
+        true => encoding_rs::UTF_8.decode(json).0,
+        false => String::from_utf8_lossy(json),
+    };
     let invalid = |error| Error::model(format!("manifest.json is not a valid manifest: {error}."));
     let Versioned { format } = serde_json::from_str(&json).map_err(invalid)?;
     if format != MANIFEST_FORMAT {

@@ -46,6 +46,7 @@ pub fn sha256(bytes: &[u8]) -> String {
 
 /// Guards every use of the tokenizer and the image decoders, so that the linker can drop them
 /// from the worker that serves tables.
+#[inline(always)]
 pub(crate) fn require_media() -> Result<()> {
     if cfg!(feature = "media") {
         Ok(())

@@ -14,7 +14,7 @@ use crate::model::Model;
 use crate::schema::{
     Explanation, Input, Map, Options, Outcome, Pinned, Provenance, Record, Request, Stopped,
 };
-use crate::subject::{Background, Subject, likeliest};
+use crate::subject::{Background, Case, Subject, likeliest};
 use crate::table::Table;
 use crate::{Error, Result};
 
@@ -29,6 +29,7 @@ pub struct Plan {
     request: Json<Request>,
     pinned: Pinned,
     background: Option<Table>,
+    data_hash: Option<String>,
     /// The model's outputs for the request's one case. None where it has many.
     outputs: Option<Vec<f32>>,
 }
@@ -50,38 +51,43 @@ pub async fn lead(
 ) -> Result<Vec<Record>> {
     let cases = Cases::open(model, tables)?;
     let background = cases.background_or_usual(&request, tables)?;
-    let pinned = request.pinned.clone();
-    let mut plan = Plan { request: Json(request.clone()), pinned, background, outputs: None };
-    let explainer = Explainer::new(model, &plan)?;
     let data_hash = cases.used_by(&request.input).map(|table| table.hash().to_owned());
+    let pinned = request.pinned.clone();
+    let mut plan =
+        Plan { request: Json(request.clone()), pinned, background, data_hash, outputs: None };
+    let explainer = Explainer::new(model, &plan)?;
     let count = cases.count(&request.input)?.min(request.first.unwrap_or(usize::MAX));
-    let mut records = Vec::new();
     if count == 1 {
         let input = cases.nth(&request.input, 0)?;
-        let outputs = outputs(model, &read_case(model, &input, None)?).await?;
+        let case = explainer.read(&input)?;
+        let outputs = outputs(model, &case).await?;
         (plan.request.0.input, plan.outputs) = (input.clone(), Some(outputs.clone()));
         super::Plan::Explain(plan.into()).share(run)?;
-        records.push(explainer.explain(input, &outputs, run).await?);
-    } else {
-        super::Plan::Explain(plan.into()).share(run)?;
-        let shard = |rows: Range<usize>| {
-            rows.map(|index| cases.nth(&request.input, index)).collect::<Result<_>>().map(Json)
-        };
-        let inputs = ranges(0..count, (count / FEWEST_SHARDS).clamp(1, CASES_PER_SHARD)).map(shard);
-        let add = |Json(explained): Json<Vec<Record>>| {
-            records.extend(explained);
-            run.report(records.len(), count, || None);
-        };
-        explainer.pool(run).await?.map(inputs, add).await?;
+        return Ok(vec![explainer.explain(input, case, &outputs, run).await?]);
     }
-    records.iter_mut().for_each(|record| record.provenance.data_hash.clone_from(&data_hash));
-    Ok(records)
+    super::Plan::Explain(plan.into()).share(run)?;
+    let shard = |rows: Range<usize>| {
+        rows.map(|index| cases.nth(&request.input, index)).collect::<Result<_>>().map(Json)
+    };
+    let size = (count / FEWEST_SHARDS).clamp(1, CASES_PER_SHARD);
+    let (mut held, mut done) = (Vec::new(), 0);
+    let add = |records: String| {
+        held.extend(run.hand_over(records).map(|json| serde_json::from_str::<Vec<Record>>(&json)));
+        done = count.min(done + size);
+        run.report(done, count, || None);
+    };
+    explainer.pool(run).await?.map(ranges(0..count, size).map(shard), add).await?;
+    let held: Vec<_> = held.into_iter().collect::<Result<_, _>>().map_err(Error::internal)?;
+    Ok(held.into_iter().flatten().collect())
 }
 
 pub async fn hand(model: &Model, plan: Plan, run: &Run) -> Result<()> {
     let explainer = Explainer::new(model, &plan)?;
     match &plan.outputs {
-        Some(outputs) => explainer.explain(plan.request.0.input, outputs, run).await.map(drop),
+        Some(outputs) => {
+            let case = explainer.read(&plan.request.0.input)?;
+            explainer.explain(plan.request.0.input, case, outputs, run).await.map(drop)
+        }
         None => explainer.pool(run).await.map(drop),
     }
 }
@@ -100,6 +106,7 @@ impl<'a> Explainer<'a> {
         request.settings.clone_from(&options.0);
         let rows = plan.background.as_ref();
         let provenance = Provenance {
+            data_hash: plan.data_hash.clone(),
             background_hash: rows.map(|rows| rows.hash().into()),
             background_size: rows.map(Table::len),
             sample_unit: method.about.budget.map(|(unit, ..)| unit.into()),
@@ -109,21 +116,32 @@ impl<'a> Explainer<'a> {
         Ok(Self { model, method, request, options, background, provenance })
     }
 
-    async fn pool(&'a self, run: &'a Run) -> Result<Pool<'a, Shard, Json<Vec<Record>>>> {
+    /// A shard's output is its records as JSON, which the lead need not read.
+    async fn pool(&'a self, run: &'a Run) -> Result<Pool<'a, Shard, String>> {
         run.pool(move |inputs: Shard| async move {
             let mut records = Vec::new();
             for input in inputs?.0 {
-                let outputs = outputs(self.model, &read_case(self.model, &input, None)?).await?;
-                records.push(self.explain(input, &outputs, &Run::alone()).await?);
+                let case = self.read(&input)?;
+                let outputs = outputs(self.model, &case).await?;
+                records.push(self.explain(input, case, &outputs, &Run::alone()).await?);
             }
-            Ok(Json(records))
+            serde_json::to_string(&records).map_err(Error::internal)
         })
         .await
     }
 
-    async fn explain(&self, input: Input, outputs: &[f32], run: &Run) -> Result<Record> {
+    fn read(&self, input: &Input) -> Result<Case> {
+        read_case(self.model, input, self.background.clone())
+    }
+
+    async fn explain(
+        &self,
+        input: Input,
+        case: Case,
+        outputs: &[f32],
+        run: &Run,
+    ) -> Result<Record> {
         let (model, options) = (self.model, &self.options);
-        let case = read_case(model, &input, self.background.clone())?;
         let mut request = Request { input, ..self.request.clone() };
         let objective = objective(model, &mut request, self.method.about.scale, outputs)?;
         let mut subject = Subject::new(model, case, objective, options)?;

@@ -52,6 +52,9 @@ async fn answer(
 ) -> Result<Vec<Record>> {
     cases::check(model, &request, tables)?;
     let doubts = check::gate(model, &request, tables).await?;
+    if !doubts.is_empty() {
+        run.hold_records();
+    }
     let mut records = match request.command {
         Command::Score => vec![score::lead(model, request, tables, run).await?],
         Command::Explain => explain::lead(model, request, tables, run).await?,

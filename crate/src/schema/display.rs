@@ -13,7 +13,11 @@ pub fn format_number(number: f64, digits: usize) -> String {
         return format!("{sign}{size:.*e}", digits.saturating_sub(1));
     }
     let leading = if size == 0.0 { 0 } else { size.log10().floor() as i32 + 1 };
-    let text = format!("{size:.*}", (digits as i32 - leading).max(0) as usize);
+    // Most cells are whole, and integers are written several times faster.
+    let text = match size.fract() == 0.0 {
+        true => (size as u64).to_string(),
+        false => format!("{size:.*}", (digits as i32 - leading).max(0) as usize),
+    };
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
     let mut written = sign.to_owned();
     for (index, digit) in whole.chars().enumerate() {

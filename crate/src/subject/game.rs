@@ -1,6 +1,6 @@
 //! The score as a function of which parts are kept.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Case, Network, References, Subject};
@@ -20,6 +20,7 @@ pub struct Game<'a> {
     /// The parts that hiding can change. The others get exactly 0.
     pub players: Vec<usize>,
     player_of_cell: Vec<Option<usize>>,
+    cells_of_player: OnceCell<Vec<Vec<usize>>>,
     remembered: RefCell<BTreeMap<Coalition, f64>>,
 }
 
@@ -55,7 +56,8 @@ impl<'a> Game<'a> {
         let players: Vec<usize> = (0..subject.parts()).filter(|&part| plays(part)).collect();
         let player = |owner: &Option<u32>| players.binary_search(&((*owner)? as usize)).ok();
         let player_of_cell = subject.layout.owners.iter().map(player).collect();
-        Self { subject, references, players, player_of_cell, remembered: RefCell::default() }
+        let (cells_of_player, remembered) = Default::default();
+        Self { subject, references, players, player_of_cell, cells_of_player, remembered }
     }
 
     pub fn description(&self) -> String {
@@ -85,13 +87,52 @@ impl<'a> Game<'a> {
                 player.and_then(&pick).map_or(own, |at| references[at][index])
             }));
         }
-        for (index, player) in self.player_of_cell.iter().enumerate() {
-            let source =
-                player.and_then(&pick).map_or(Some(own), |at| references.get(at).map(|r| &r[..]));
-            if let Some(source) = source {
-                out.extend_from_slice(&source[index * cell..][..cell]);
+        // Neighbouring cells mostly have one source, and are copied together.
+        let mut picks = self.player_of_cell.iter().map(|player| player.and_then(&pick)).peekable();
+        let mut start = 0;
+        while let Some(pick) = picks.next() {
+            let mut end = start + cell;
+            while picks.next_if_eq(&pick).is_some() {
+                end += cell;
             }
+            if let Some(source) = pick.map_or(Some(own), |at| references.get(at).map(|r| &r[..])) {
+                out.extend_from_slice(&source[start..end]);
+            }
+            start = end;
         }
+    }
+
+    /// The case's point, or a reference's.
+    pub fn source(&self, reference: Option<usize>) -> &[f32] {
+        let references = reference.zip(self.references.as_ref());
+        references.map_or(self.subject.point(), |(at, references)| &references.points[at])
+    }
+
+    /// Makes `player` show `source` in `point`.
+    pub fn switch(&self, point: &mut [f32], player: usize, source: &[f32]) {
+        let cells = self.cells_of_player.get_or_init(|| {
+            let mut cells = vec![Vec::new(); self.players.len()];
+            for (cell, player) in self.player_of_cell.iter().enumerate() {
+                player.inspect(|&player| cells[player].push(cell));
+            }
+            cells
+        });
+        let size = self.subject.cell();
+        for &cell in &cells[player] {
+            (cell * size..(cell + 1) * size).for_each(|at| point[at] = source[at]);
+        }
+    }
+
+    /// Appends the point in which the players that are not `kept` show one reference.
+    fn write_kept(&self, kept: &[bool], reference: usize, out: &mut Vec<f32>) {
+        if self.subject.cell() > 1 || self.references.is_none() {
+            return self.write(|player| (!kept[player]).then_some(reference), out);
+        }
+        let pairs = self.source(Some(reference)).iter().zip(self.source(None));
+        // An index, since a processor cannot predict a branch on a random coalition.
+        out.extend(pairs.zip(&self.player_of_cell).map(|((&other, &own), player)| {
+            [other, own][usize::from(player.is_none_or(|player| kept[player]))]
+        }));
     }
 
     /// The mean score of each coalition over the references. A repeated one is scored once.
@@ -120,8 +161,7 @@ impl<'a> Game<'a> {
                 network.graph = self.subject.network.graph;
             }
             let write = |index: usize, out: &mut Vec<f32>| {
-                let (kept, reference) = (group[index / depth], index % depth);
-                self.write(|player| (!kept[player]).then_some(reference), out);
+                self.write_kept(group[index / depth], index % depth, out);
             };
             let scores = network.scores(group.len() * depth, write).await?;
             let means = scores.chunks_exact(depth).map(mean);

@@ -4,6 +4,7 @@
 //! equal *cells* (an input, a pixel, a token), and each cell belongs to at most one *part*.
 
 mod game;
+mod nearby;
 mod neighbourhood;
 mod network;
 mod nudge;
@@ -22,6 +23,7 @@ use std::rc::Rc;
 use rand::Rng;
 
 pub use game::{Coalition, Game};
+pub use nearby::Nearby;
 pub use neighbourhood::{Neighbourhood, usual_kernel_width};
 pub use network::Network;
 pub use objective::{Objective, likeliest};
@@ -203,8 +205,11 @@ impl<'a> Subject<'a> {
     pub fn credit(&self, point: &[f32], reference: &[f32], multipliers: &[f32]) -> Vec<f64> {
         let mut terms =
             point.iter().zip(reference).zip(multipliers).map(|((x, from), by)| (x - from) * by);
-        let cell = self.cell();
-        self.gather(std::iter::repeat_with(|| terms.by_ref().take(cell).map(f64::from).sum()))
+        match self.cell() {
+            1 => self.gather(terms.map(f64::from)),
+            cell => self
+                .gather(std::iter::repeat_with(|| terms.by_ref().take(cell).map(f64::from).sum())),
+        }
     }
 
     /// A gradient as one number per part.

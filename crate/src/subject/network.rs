@@ -63,13 +63,16 @@ impl<'a> Network<'a> {
         self.batch
     }
 
-    fn batch_shape(&self, points: &[f32]) -> Vec<usize> {
+    pub(super) fn batch_shape(&self, points: &[f32]) -> Vec<usize> {
         [&[points.len() / self.shape.iter().product::<usize>()], &self.shape[..]].concat()
     }
 
     pub async fn outputs(&self, points: Vec<f32>) -> Result<Vec<f32>> {
         let shape = self.batch_shape(&points);
-        let outputs = self.graph.outputs(points, &shape).await?;
+        self.checked(self.graph.outputs(INPUT, points, &shape).await?)
+    }
+
+    pub(super) fn checked(&self, outputs: Vec<f32>) -> Result<Vec<f32>> {
         let is_no_chance =
             |output: &&f32| self.gives_probabilities && (**output - 0.5).abs() > 0.501;
         if let Some(output) = outputs.iter().find(is_no_chance) {
@@ -91,13 +94,25 @@ impl<'a> Network<'a> {
         count: usize,
         mut write: impl FnMut(usize, &mut Vec<f32>),
     ) -> Result<Vec<f64>> {
+        self.scores_from(INPUT, &self.shape, count, &mut write).await
+    }
+
+    /// `write` appends a point's value at the node `start`, which has `shape`.
+    pub(super) async fn scores_from(
+        &self,
+        start: NodeId,
+        shape: &[usize],
+        count: usize,
+        write: &mut dyn FnMut(usize, &mut Vec<f32>),
+    ) -> Result<Vec<f64>> {
         let objective = self.objective()?;
         let mut scores = Vec::with_capacity(count);
         for first in (0..count).step_by(self.batch) {
             let size = self.batch.min(count - first);
-            let mut points = Vec::with_capacity(size * self.shape.iter().product::<usize>());
-            (first..first + size).for_each(|index| write(index, &mut points));
-            let outputs = self.outputs(points).await?;
+            let mut values = Vec::with_capacity(size * shape.iter().product::<usize>());
+            (first..first + size).for_each(|index| write(index, &mut values));
+            let shape = [&[size], shape].concat();
+            let outputs = self.checked(self.graph.outputs(start, values, &shape).await?)?;
             scores.extend(
                 outputs.chunks_exact(outputs.len() / size).map(|case| objective.score(case)),
             );

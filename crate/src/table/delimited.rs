@@ -26,9 +26,13 @@ pub struct Delimited {
     top: Vec<u8>,
 }
 
-fn decoded(source: &mut Source) -> Result<impl Read> {
-    let mut builder = DecodeReaderBytesBuilder::new();
-    Ok(builder.utf8_passthru(true).strip_bom(true).build(source.rewound()?))
+fn decoded<'a>(source: &'a mut Source) -> Result<Box<dyn Read + 'a>> {
+    let bytes = source.rewound()?;
+    // The decoders' tables are an eighth of the small worker, so it is given no UTF-16.
+    if !cfg!(feature = "media") {
+        return Ok(Box::new(bytes));
+    }
+    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)))
 }
 
 fn records(text: impl Read, delimiter: u8) -> csv::Reader<impl Read> {

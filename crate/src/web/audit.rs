@@ -4,7 +4,7 @@
 use wasm_bindgen::prelude::*;
 
 use super::file::Reader;
-use super::{Engine, Thrown, Work, parse};
+use super::{Engine, Thrown, Work, packet, parse};
 use crate::request;
 use crate::schema::{Request, read_record};
 
@@ -19,7 +19,7 @@ impl Engine {
     ) -> Thrown<Work> {
         let record = read_record(parse(record)?)?;
         let inputs = self.inputs(&record.request.reading, data, background)?;
-        Ok(Work::of(request::replay(self.0, record, inputs).map(|replay| vec![replay])))
+        Ok(Work(request::replay(self.0, record, inputs).map(packet::of_one)))
     }
 
     pub fn plan_card(
@@ -31,7 +31,7 @@ impl Engine {
     ) -> Thrown<Work> {
         let request: Request = parse(request)?;
         let inputs = self.inputs(&request.reading, data, background)?;
-        Ok(Work::of(request::plan_card(self.0, request, inputs).map(|card| vec![card])))
+        Ok(Work(request::plan_card(self.0, request, inputs).map(packet::of_one)))
     }
 
     pub fn attach_dictionary(&self, file: Vec<u8>) -> Thrown<()> {

@@ -5,6 +5,7 @@ mod audit;
 #[cfg(feature = "train")]
 mod desk;
 mod file;
+mod packet;
 
 use js_sys::{Array, Uint8Array};
 use serde::Serialize;
@@ -100,11 +101,11 @@ impl Engine {
         let mut request: Request = parse(request)?;
         request.input.image = image.map(Bytes).or(request.input.image);
         let inputs = self.inputs(&request.reading, data, background)?;
-        Ok(Work::of(request::lead(self.0, request, inputs)))
+        Ok(Work(request::lead(self.0, request, inputs).streaming().map(packet::of_records)))
     }
 
     pub fn hand(&self, plan: Vec<u8>) -> Work {
-        Work::of(request::hand(self.0, plan))
+        Work(request::hand(self.0, plan).map(packet::of_records))
     }
 
     fn inputs(
@@ -130,12 +131,6 @@ fn parse<T: DeserializeOwned>(request: &str) -> Result<T, Error> {
 #[wasm_bindgen]
 pub struct Work(Job<'static, Thrown<JsValue>>);
 
-impl Work {
-    fn of<T: Serialize + 'static>(job: Job<'static, Vec<T>>) -> Self {
-        Self(job.map(|results| to_js(&results)))
-    }
-}
-
 #[wasm_bindgen]
 impl Work {
     /// True while it has more to do, false while it waits for a parcel, and at last the records.
@@ -145,6 +140,10 @@ impl Work {
             Turn::Waiting => Ok(false.into()),
             Turn::Done(results) => results?,
         }
+    }
+
+    pub fn take_records(&self) -> Vec<String> {
+        self.0.take_records()
     }
 
     pub fn take_plan(&self) -> Option<Vec<u8>> {
@@ -167,6 +166,6 @@ impl Work {
     }
 
     pub fn take_progress(&self) -> Thrown<JsValue> {
-        to_js(&self.0.take_progress())
+        self.0.take_progress().map_or(Ok(JsValue::NULL), packet::of_progress)
     }
 }
