@@ -37,8 +37,8 @@ build_package() {
     local small=(-Ccodegen-units=1 "-Cllvm-args=-inline-threshold=50 -inlinehint-threshold=100 -unroll-runtime=false")
     build_engine tables worker "${small[@]}"
     build_engine tables-relaxed worker "${small[@]}" $relaxed
-    build_engine full worker,media,train
-    build_engine full-relaxed worker,media,train $relaxed
+    build_engine full worker,media,train,course
+    build_engine full-relaxed worker,media,train,course $relaxed
     echo "$inputs" >$stamp
   fi
   node .launcher/build-id.js >target/package/build.js

@@ -7,6 +7,7 @@ import type { Numbered } from "./protocol.js";
 export type Chore =
   | { type: "unzip"; archive: Numbered }
   | { type: "zip"; files: Map<string, Numbered> }
+  | { type: "course"; file: File; order: string }
   | { type: "train"; id: string; table: Numbered; choices: string }
   | {
       type: "review";

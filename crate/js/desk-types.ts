@@ -108,6 +108,10 @@ export interface Desk {
   save(kit: Kit, choices?: Choices, options?: DeskOptions): Promise<File>;
   /** The model takes over the worker, so its table is not parsed again. */
   open(kit: Kit, choices?: Choices, options?: LoadOptions): Promise<Model>;
+  zip(files: Map<string, Blob>, name: string, options?: DeskOptions): Promise<File>;
+  unzip(archive: Blob, options?: DeskOptions): Promise<File[]>;
+  /** For the site's classroom: one step of a task of `crate/src/schema/course.rs`, on a file. */
+  course(file: File, order: string): Promise<unknown>;
   /** Ends the worker. A later call starts another. */
   dispose(): void;
 }

@@ -7,6 +7,9 @@ import type { Exports } from "./exports.js";
 import type { Numbered } from "./protocol.js";
 import { type Reader, reader } from "./reader.js";
 
+/** More than the engine takes of an exercise or a hand-in, so it still refuses a longer one. */
+const COURSE_BYTES = 2e6;
+
 type Take = (name: string, piece: Uint8Array) => void;
 
 interface Drafting {
@@ -25,6 +28,7 @@ interface DeskExports extends Exports {
     report: (it: Epoch) => void,
     take: Take,
   ): unknown;
+  course(name: string, bytes: Uint8Array, order: string): unknown;
   Drafting: new (id: string, files: Map<string, Uint8Array>) => Drafting;
 }
 
@@ -38,6 +42,11 @@ async function perform(exports: DeskExports, chore: Chore, take: Take): Promise<
   if (chore.type === "unzip") return exports.unzip(open(chore.archive), take);
   if (chore.type === "zip") {
     return exports.zip([...chore.files.keys()], [...chore.files.values()].map(open), take);
+  }
+  if (chore.type === "course") {
+    const { file, order } = chore;
+    const start = await file.slice(0, COURSE_BYTES).arrayBuffer();
+    return exports.course(file.name, new Uint8Array(start), order);
   }
   if (chore.type === "train") {
     const report = (epoch: Epoch): void => reply({ type: "epoch", epoch });

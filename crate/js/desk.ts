@@ -128,18 +128,26 @@ export function makeDesk(start: Start, relaxedSimd: boolean): Desk {
     ];
   }
 
+  async function zip(all: Map<string, Blob>, name: string, options?: DeskOptions): Promise<File> {
+    const files = new Map([...all].map(([name, blob]) => [name, numbered(blob)]));
+    const { files: pieces } = await ask({ type: "zip", files }, options);
+    return new File(pieces, name, { type: "application/zip" });
+  }
+
+  const unzip = async (archive: Blob, options?: DeskOptions): Promise<File[]> =>
+    (await ask({ type: "unzip", archive: numbered(archive) }, options)).files;
+
   return {
     review,
+    zip,
+    unzip,
+    course: async (file, order) => (await ask({ type: "course", file, order })).result,
     async add(kit, given, options) {
       const files: File[] = [];
       for (const file of given) {
         const isFolder =
           !TABLE.test(file.name) && /\.zip$|^[^.]*$/i.test(file.name) && (await isZip(file));
-        files.push(
-          ...(isFolder
-            ? (await ask({ type: "unzip", archive: numbered(file) }, options)).files
-            : [file]),
-        );
+        files.push(...(isFolder ? await unzip(file, options) : [file]));
       }
       const { model, tables } = await sorted(files);
       if (tables.length > 1) {
@@ -163,9 +171,7 @@ export function makeDesk(start: Start, relaxedSimd: boolean): Desk {
     },
     async save(kit, choices, options) {
       const [id, all] = await folder(kit, choices, options);
-      const files = new Map([...all].map(([name, blob]) => [name, numbered(blob)]));
-      const { files: pieces } = await ask({ type: "zip", files }, options);
-      return new File(pieces, `${id}.zip`, { type: "application/zip" });
+      return zip(all, `${id}.zip`, options);
     },
     async open(kit, choices, options = {}) {
       const [, files] = await folder(kit, choices, options);

@@ -22,6 +22,13 @@ pub enum Code {
     Internal,
 }
 
+impl Code {
+    /// Whether asking again would get the same answer.
+    pub fn is_refusal(self) -> bool {
+        matches!(self, Self::InvalidInput | Self::Unsupported | Self::TooLarge | Self::FailedCheck)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error, Serialize, Deserialize)]
 #[error("{message}")]
 pub struct Error {

@@ -58,6 +58,9 @@ pub mod request;
 #[cfg(feature = "engine")]
 pub mod setup;
 
+#[cfg(feature = "course")]
+pub mod course;
+
 #[cfg(feature = "worker")]
 mod web;
 

@@ -2,6 +2,7 @@
 
 mod axioms;
 mod card;
+mod classroom;
 mod command_line;
 mod coverage;
 mod determinism;

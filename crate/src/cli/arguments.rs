@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use super::columns::Columns;
+use super::exercises::Exercises;
 use super::folder::shipped_ids;
 use super::notices::NoticeFlags;
 use super::output::setting_help;
@@ -32,6 +33,8 @@ pub enum Action {
     Train(Box<Train>),
     /// Shows how a model and a table fit together, checks them, and saves them as one folder
     Setup(Box<Setup>),
+    /// Checks classroom exercises and prints their keys, or marks hand-ins
+    Exercise(Box<Exercises>),
     /// Lists a model's fields, and the methods and settings that it can use
     Describe {
         model: String,

@@ -1,7 +1,9 @@
 //! The command line, and what it adds to the engine: files, threads and downloads.
 
 mod arguments;
+mod bench;
 mod columns;
+mod exercises;
 mod folder;
 mod hub;
 mod notices;
@@ -22,6 +24,7 @@ use std::{fs, io};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+pub use bench::Bench;
 pub use threads::{drive, run};
 
 use crate::model::Model;
@@ -55,6 +58,7 @@ fn act(action: Action) -> Result<ExitCode> {
         Action::Job(job) => run_job(*job)?,
         Action::Report(flags) => report::run(*flags)?,
         Action::Replay(flags) => return Ok(u8::from(!replay::run(&flags)?).into()),
+        Action::Exercise(exercises) => exercises.act()?,
         Action::Train(train) => setup::train(*train)?,
         Action::Setup(setup) => setup::review(*setup)?,
         Action::Fetch { model, out } => Folder::open(&model)?.write(&out)?,

@@ -3,6 +3,7 @@
 mod card;
 mod html;
 mod letter;
+mod marks;
 mod notice;
 mod study;
 mod study_html;
@@ -12,6 +13,7 @@ mod table;
 pub use card::{card_html, card_summary};
 pub use html::html;
 pub use letter::{Letter, PERSONAL, details};
+pub use marks::{Marked, marks_csv, marks_table};
 pub use notice::Notice;
 pub use study::{study_caption, study_csv, study_svg};
 pub use svg::{caption, figure_svg, svg};

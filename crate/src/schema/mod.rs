@@ -3,6 +3,7 @@
 
 mod about;
 mod card;
+pub mod course;
 mod display;
 mod lending;
 mod manifest;

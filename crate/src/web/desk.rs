@@ -69,6 +69,14 @@ pub fn train(
     to_js(&record)
 }
 
+/// Takes a task of the classroom as far as it can go. `order` is the JSON of `[task, known]`.
+#[cfg(feature = "course")]
+#[wasm_bindgen]
+pub fn course(name: &str, bytes: &[u8], order: &str) -> Thrown<JsValue> {
+    let (task, known) = serde_json::from_str(order).map_err(Error::input)?;
+    to_js(&crate::course::perform(name, bytes, &task, &known)?)
+}
+
 /// A model that is being set up, or none.
 #[wasm_bindgen]
 pub struct Drafting(Option<Draft>);
