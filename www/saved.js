@@ -1,6 +1,7 @@
 // Keeps a user's files and choices in this browser, on this device, until they are forgotten.
 
 const NAME = "rushlight-own";
+const COURSE = "rushlight-course";
 const STORE = "work";
 /** Says that there is a database, so that a first visit makes none. */
 const MARK = "rushlight.own";
@@ -13,8 +14,8 @@ const settled = (request, event) =>
     request.onerror = request.onabort = () => reject(request.error);
   });
 
-async function transact(mode, use) {
-  const opening = indexedDB.open(NAME);
+async function transact(mode, use, name = NAME) {
+  const opening = indexedDB.open(name);
   opening.onupgradeneeded = () => opening.result.createObjectStore(STORE);
   const database = await settled(opening, "onsuccess");
   try {
@@ -70,4 +71,14 @@ export function forget() {
     await settled(indexedDB.deleteDatabase(NAME), "onsuccess");
     localStorage.removeItem(MARK);
   });
+}
+
+/** The files added to the classroom, each of which carries its own format. */
+export function saveCourse(files) {
+  return inTurn(() => transact("readwrite", (store) => store.put(files, "files"), COURSE));
+}
+
+export function restoreCourse() {
+  const read = (store) => store.get("files");
+  return inTurn(async () => (await transact("readonly", read, COURSE)).result ?? []);
 }

@@ -29,11 +29,12 @@ pub enum Page {
     ValidateText,
     Applicant,
     Narrative,
+    Classroom,
     Yours,
 }
 
 impl Page {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Table,
         Self::Image,
         Self::Text,
@@ -43,6 +44,7 @@ impl Page {
         Self::ValidateText,
         Self::Applicant,
         Self::Narrative,
+        Self::Classroom,
         Self::Yours,
     ];
 
@@ -58,6 +60,7 @@ impl Page {
             Self::ValidateText => ("Validate", Some("Text")),
             Self::Applicant => ("Applicant", Some("Table")),
             Self::Narrative => ("Applicant", Some("Narrative")),
+            Self::Classroom => ("Classroom", None),
             Self::Yours => ("Your model", None),
         }
     }
@@ -66,10 +69,15 @@ impl Page {
     pub fn kind(self) -> InputKind {
         match self {
             Self::Table | Self::Effects | Self::Applicant | Self::Yours => InputKind::Table,
-            Self::ValidateTable => InputKind::Table,
+            Self::ValidateTable | Self::Classroom => InputKind::Table,
             Self::Image | Self::ValidateImage => InputKind::Image,
             Self::Text | Self::Narrative | Self::ValidateText => InputKind::Text,
         }
+    }
+
+    /// Whether it works on the model that the shell has loaded.
+    pub fn shows_a_model(self) -> bool {
+        !matches!(self, Self::Classroom | Self::Yours)
     }
 
     pub fn path(self) -> String {
@@ -116,7 +124,19 @@ pub struct View {
     pub terms: BTreeMap<String, String>,
     /// Whether the analyst's side is shown, not the applicant's.
     pub analyst: Option<bool>,
+    /// The classroom's exercise, the ids of those on offer with dots between them, and its side
+    /// where that is not the student's.
+    pub exercise: Option<String>,
+    pub only: Option<String>,
+    pub side: Option<Side>,
     pub own: Own,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Glossary,
+    Lecturer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -171,6 +191,19 @@ impl View {
         format!("{}?{VERSION}&{query}", self.page.path()).trim_end_matches('&').into()
     }
 
+    pub fn link(&self, with_own: bool) -> String {
+        let address = location().href().unwrap_or_default();
+        let site = address.split('#').next().unwrap_or_default();
+        format!("{site}{}", self.fragment(with_own))
+    }
+
+    /// Reads what follows the `#/` of a link, which may leave its version out.
+    pub fn within_site(address: &str) -> Result<Self, &'static str> {
+        let (path, query) = address.split_once('?').unwrap_or((address, ""));
+        let version = if query.starts_with("v=") { String::new() } else { format!("{VERSION}&") };
+        Self::parse(&format!("#/{path}?{version}{query}"))
+    }
+
     fn parse(fragment: &str) -> Result<Self, &'static str> {
         let (path, query) = fragment.split_once('?').unwrap_or((fragment, VERSION));
         let (version, query) = query.split_once('&').unwrap_or((query, ""));
@@ -198,12 +231,18 @@ pub struct Address {
     /// Each page as it was left.
     left: StoredValue<BTreeMap<Page, View>>,
     unwritten: StoredValue<Option<TimeoutHandle>>,
+    is_detached: bool,
 }
 
 impl Address {
-    pub fn provide() -> Self {
+    /// One for a page within a page, which leaves the address bar alone.
+    pub fn detached() -> Self {
         let (view, complaint, left, unwritten) = Default::default();
-        let address = Self { view, complaint, left, unwritten };
+        Self { view, complaint, left, unwritten, is_detached: true }
+    }
+
+    pub fn provide() -> Self {
+        let address = Self { is_detached: false, ..Self::detached() };
         address.read_history();
         window_event_listener(ev::popstate, move |_| address.read_history());
         window_event_listener(ev::beforeunload, move |_| address.flush());
@@ -241,6 +280,9 @@ impl Address {
     /// Makes one of a stream of small changes, such as a keystroke, within the current step.
     pub fn adjust(self, change: impl FnOnce(&mut View)) {
         self.view.update(change);
+        if self.is_detached {
+            return;
+        }
         self.stop_timer();
         self.unwritten.set_value(set_timeout_with_handle(move || self.flush(), WRITE_AFTER).ok());
     }
@@ -248,10 +290,13 @@ impl Address {
     /// Goes to a page as it was left. Pages for one kind of model share the choice of model,
     /// and the case on show goes along to the next page that shows one.
     pub fn open(self, page: Page) {
-        let shows_a_case = |page: &Page| !matches!(page, Page::Effects | Page::Yours);
+        let shows_a_case =
+            |page: &Page| !matches!(page, Page::Effects | Page::Classroom | Page::Yours);
         self.go(|view| {
             let mut next = self.left.read_value().get(&page).cloned().unwrap_or_default();
-            if view.page.kind() == page.kind() && view.model != next.model {
+            let shares =
+                view.page.kind() == page.kind() && ![view.page, page].contains(&Page::Classroom);
+            if shares && view.model != next.model {
                 next = View { model: view.model.clone(), ..View::default() };
             }
             if view.page.kind() == page.kind() && [view.page, page].iter().all(shows_a_case) {
@@ -269,9 +314,7 @@ impl Address {
     }
 
     pub fn link(self, with_own: bool) -> String {
-        let address = location().href().unwrap_or_default();
-        let site = address.split('#').next().unwrap_or_default();
-        format!("{site}{}", self.view.read_untracked().fragment(with_own))
+        self.view.read_untracked().link(with_own)
     }
 
     fn show(self, view: View, complaint: Option<&'static str>) {
@@ -303,6 +346,9 @@ impl Address {
     }
 
     fn write_history(self, as_new_step: bool) {
+        if self.is_detached {
+            return;
+        }
         let view = self.view.read_untracked();
         let (state, public) = (view.fragment(true).into(), view.fragment(false));
         // A browser that refuses costs the user their Back button, not their work.

@@ -3,9 +3,11 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gloo_net::http::Request;
 use leptos::prelude::*;
+use leptos::task::spawn_local;
 use rushlight::plot::Raster;
 use rushlight::schema::Value;
 use wasm_bindgen::{Clamped, JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
 use web_sys::{
     Blob, CanvasRenderingContext2d, HtmlAnchorElement, HtmlCanvasElement, ImageData, Url,
 };
@@ -21,9 +23,16 @@ pub async fn fetch_text(path: &str) -> Result<String, String> {
 }
 
 pub async fn fetch_json<T: serde::de::DeserializeOwned>(path: &str) -> Result<T, String> {
-    let json = js_sys::JSON::parse(&fetch_text(path).await?).ok();
-    let read = json.and_then(|json| serde_wasm_bindgen::from_value(json).ok());
+    let read = read_json(&fetch_text(path).await?);
     read.ok_or_else(|| format!("{path} is damaged. Build the site again with ./x serve."))
+}
+
+pub fn read_json<T: serde::de::DeserializeOwned>(text: &str) -> Option<T> {
+    serde_wasm_bindgen::from_value(js_sys::JSON::parse(text).ok()?).ok()
+}
+
+pub fn files_of(list: JsValue) -> Vec<web_sys::File> {
+    js_sys::Array::from(&list).iter().map(JsCast::unchecked_into).collect()
 }
 
 pub fn save_file(name: &str, content: &[u8]) -> Result<(), JsValue> {
@@ -39,6 +48,22 @@ pub fn save_blob(name: &str, content: &Blob) -> Result<(), JsValue> {
     link.click();
     set_timeout(move || _ = Url::revoke_object_url(&url), std::time::Duration::from_secs(60));
     Ok(())
+}
+
+/// `copied` is true for a moment afterwards.
+pub fn copy_link(link: String, copied: RwSignal<bool>) {
+    let clipboard = window().navigator().clipboard();
+    let writing = (!clipboard.is_undefined()).then(|| clipboard.write_text(&link));
+    spawn_local(async move {
+        if let Some(writing) = writing
+            && JsFuture::from(writing).await.is_ok()
+        {
+            copied.try_set(true);
+            set_timeout(move || _ = copied.try_set(false), std::time::Duration::from_secs(2));
+        } else {
+            _ = window().prompt_with_message_and_default("Copy this link:", &link);
+        }
+    });
 }
 
 /// Storage may be blocked or full. Then the page only forgets a preference.

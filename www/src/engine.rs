@@ -17,7 +17,7 @@ const STUDIES_KEPT: usize = 32;
 #[wasm_bindgen(raw_module = "./package/index.js")]
 extern "C" {
     #[wasm_bindgen(js_name = load)]
-    fn load_model(source: &str, options: &Object) -> Promise;
+    pub fn load_model(source: &JsValue, options: &Object) -> Promise;
 }
 
 #[wasm_bindgen]
@@ -60,6 +60,19 @@ pub struct Failure {
     pub code: String,
 }
 
+impl Failure {
+    /// Whether asking again would get the same answer.
+    pub fn is_refusal(&self) -> bool {
+        read(self.code.as_str().into()).is_ok_and(rushlight::Code::is_refusal)
+    }
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Self { message, code: String::new() }
+    }
+}
+
 impl From<JsValue> for Failure {
     fn from(error: JsValue) -> Self {
         let read = |key: &str| Reflect::get(&error, &key.into()).ok()?.as_string();
@@ -90,7 +103,8 @@ impl Model {
         signal: &AbortSignal,
         on_progress: impl FnMut(Progress) + 'static,
     ) -> Result<Self, Failure> {
-        let loaded = settle(signal, on_progress, |options| load_model(&folder, options)).await?;
+        let source = folder.as_str().into();
+        let loaded = settle(signal, on_progress, |options| load_model(&source, options)).await?;
         Self::new(loaded, folder)
     }
 

@@ -5,6 +5,7 @@
 
 mod address;
 mod browser;
+mod classroom;
 mod engine;
 mod job;
 mod own;

@@ -2,15 +2,14 @@
 
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
-use leptos::task::spawn_local;
-use wasm_bindgen_futures::JsFuture;
 
 use crate::address::{Address, Own, Page, View};
+use crate::browser::copy_link;
 use crate::panels::controls::{Menu, Opt, Select};
 use crate::panels::model::{About, Waiting, megabytes};
 use crate::screen::Screen;
 use crate::store::{Entry, Stage, Store};
-use crate::{own, pages};
+use crate::{classroom, own, pages};
 
 #[component]
 pub fn Shell() -> impl IntoView {
@@ -50,7 +49,13 @@ pub fn Shell() -> impl IntoView {
         }
         stage => view! { <Waiting stage /> }.into_any(),
     };
-    let is_yours = address.select(|view| view.page == Page::Yours);
+    let apart = address.select(|view| Some(view.page).filter(|page| !page.shows_a_model()));
+    let shows_a_model = Memo::new(move |_| apart.read().is_none());
+    let page_apart = move || match apart.get() {
+        Some(Page::Classroom) => untrack(classroom::page),
+        Some(_) => untrack(own::page),
+        None => ().into_any(),
+    };
     let complaint = move || {
         address.complaint.get().map(|complaint| {
             view! { <p class="notice" role="alert">{complaint} " This is the opening view."</p> }
@@ -75,7 +80,7 @@ pub fn Shell() -> impl IntoView {
         </header>
         <main class="page">
             <h1 class="unseen">{title}</h1>
-            <Show when=move || !is_yours.get() fallback=|| untrack(own::page)>
+            <Show when=move || shows_a_model.get() fallback=move || page_apart>
                 <div class="toolbar">{tabs} <ModelPicker /> <CopyLink /></div>
                 {complaint}
                 {content}
@@ -144,20 +149,7 @@ fn CopyLink() -> impl IntoView {
     let address = Address::get();
     let has_own = address.select(|view| view.own != Own::default());
     let copied = RwSignal::new(false);
-    let copy = move |with_own: bool| {
-        let (link, clipboard) = (address.link(with_own), window().navigator().clipboard());
-        let writing = (!clipboard.is_undefined()).then(|| clipboard.write_text(&link));
-        spawn_local(async move {
-            if let Some(writing) = writing
-                && JsFuture::from(writing).await.is_ok()
-            {
-                copied.set(true);
-                set_timeout(move || copied.set(false), std::time::Duration::from_secs(2));
-            } else {
-                _ = window().prompt_with_message_and_default("Copy this link:", &link);
-            }
-        });
-    };
+    let copy = move |with_own: bool| copy_link(address.link(with_own), copied);
     let control = move || match has_own.get() {
         false => view! { <button on:click=move |_| copy(false)>"Copy link"</button> }.into_any(),
         true => view! {

@@ -5,7 +5,7 @@ use leptos::task::spawn_local;
 use rushlight::schema::InputKind;
 use serde::{Deserialize, Serialize};
 
-use crate::address::{Address, Page};
+use crate::address::Address;
 use crate::browser::{fetch_json, remember, remembered};
 use crate::engine::{Guard, Model, Progress};
 use crate::own::{self, Work};
@@ -32,7 +32,7 @@ impl Entry {
         self.bytes >= LARGE
     }
 
-    fn consent_key(&self) -> String {
+    pub fn consent_key(&self) -> String {
         format!("downloaded.{}.{}", self.id, self.bytes)
     }
 }
@@ -75,7 +75,7 @@ impl Store {
         });
         let chosen = address.select(move |view| {
             let wanted = |entry: &&Entry| view.model.as_ref().is_none_or(|id| *id == entry.id);
-            let fits = |entry: &&Entry| entry.kind == view.page.kind() && view.page != Page::Yours;
+            let fits = |entry: &&Entry| entry.kind == view.page.kind() && view.page.shows_a_model();
             entries.read().iter().filter(fits).find(wanted).cloned()
         });
         let (stage, downloaded, download) = Default::default();

@@ -1,12 +1,13 @@
 //! The package's desk and the browser's store of the user's work, typed.
 
-use js_sys::{Array, Object, Promise, Reflect};
+use js_sys::{Array, Map, Object, Promise, Reflect};
 use rushlight::schema::{Choices, Epoch, Review, Training};
 use send_wrapper::SendWrapper;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortSignal, File};
 
+use crate::browser::files_of;
 use crate::engine::{Failure, Model, Progress, read, settle, to_json};
 
 #[wasm_bindgen(raw_module = "./package/index.js")]
@@ -49,6 +50,12 @@ extern "C" {
     fn zip(this: &Handle, kit: &Kit, choices: &JsValue, options: &Object) -> Promise;
     #[wasm_bindgen(method)]
     fn open(this: &Handle, kit: &Kit, choices: &JsValue, options: &Object) -> Promise;
+    #[wasm_bindgen(method, js_name = zip)]
+    fn zip_files(this: &Handle, files: &Map, name: &str) -> Promise;
+    #[wasm_bindgen(method)]
+    fn unzip(this: &Handle, archive: &File) -> Promise;
+    #[wasm_bindgen(method)]
+    fn course(this: &Handle, file: &File, order: &str) -> Promise;
     #[wasm_bindgen(method)]
     fn dispose(this: &Handle);
 }
@@ -127,6 +134,20 @@ impl Desk {
         let choices = to_json(choices)?;
         let loaded = settle(&signal, report, |options| self.0.open(kit, &choices, options)).await?;
         Model::new(loaded, String::new())
+    }
+
+    /// `files` maps names to files.
+    pub async fn zip_files(&self, files: &Map, name: &str) -> Result<File, Failure> {
+        Ok(JsFuture::from(self.0.zip_files(files, name)).await?.unchecked_into())
+    }
+
+    pub async fn unzip(&self, archive: &File) -> Result<Vec<File>, Failure> {
+        Ok(files_of(JsFuture::from(self.0.unzip(archive)).await?))
+    }
+
+    /// One step of a task of the classroom.
+    pub async fn course(&self, file: &File, order: &str) -> Result<JsValue, Failure> {
+        Ok(JsFuture::from(self.0.course(file, order)).await?)
     }
 
     /// Frees its worker, and the table that is parsed there.

@@ -22,12 +22,13 @@ use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::AbortSignal;
 
+pub use desk::Desk;
 pub use page::page;
 
 use crate::browser::save_blob;
 use crate::engine::{Failure, Guard, Model, Progress, read, to_json};
 use crate::store::Entry;
-use desk::{Desk, Kit, Watch};
+use desk::{Kit, Watch};
 
 /// The id of the user's model among the site's.
 pub const ID: &str = "yours";

@@ -21,10 +21,9 @@ pub fn Obstacle(job: Job) -> impl IntoView {
     move || match (refusal.get(), job.phase.get()) {
         (Some(message), _) => view! { <p class="notice" role="alert">{message}</p> }.into_any(),
         (None, Phase::Failed(failure)) => {
-            let message = failure.message;
+            let message = failure.message.clone();
             match failure.code.as_str() {
-                // Asking again would get the same answer.
-                "invalid-input" | "unsupported" | "too-large" | "failed-check" => {
+                _ if failure.is_refusal() => {
                     view! { <Problem message /> }
                 }
                 "crashed" => {
