@@ -114,6 +114,8 @@ pub struct View {
     pub target: Option<usize>,
     /// The applicants that make up the background.
     pub among: Option<Group>,
+    /// One sample applicant who is the whole background, in place of `among`.
+    pub against: Option<usize>,
     pub chart: Option<Chart>,
     /// The fields of an effect.
     pub field: Option<String>,

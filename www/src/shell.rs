@@ -116,7 +116,11 @@ fn ModelPicker() -> impl IntoView {
         _ => Opt::new(&entry.id, &entry.title),
     };
     let options = Signal::derive(move || {
-        store.entries.read().iter().filter(|entry| entry.kind == kind.get()).map(option).collect()
+        let chosen = store.chosen.get();
+        let offered = |entry: &&Entry| {
+            entry.kind == kind.get() && (!entry.is_teaching() || chosen.as_ref() == Some(entry))
+        };
+        store.entries.read().iter().filter(offered).map(option).collect()
     });
     let value =
         Signal::derive(move || store.chosen.get().map(|entry| entry.id).unwrap_or_default());

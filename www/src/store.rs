@@ -32,6 +32,11 @@ impl Entry {
         self.bytes >= LARGE
     }
 
+    /// Flawed on purpose, for an exercise: only a link opens it.
+    pub fn is_teaching(&self) -> bool {
+        self.id.starts_with("teaching-")
+    }
+
     pub fn consent_key(&self) -> String {
         format!("downloaded.{}.{}", self.id, self.bytes)
     }

@@ -20,8 +20,12 @@ pub fn page(model: &Model, spec: &TableSpec) -> AnyView {
     let cutoff = model.info.manifest.output.cutoff;
     let sample = Sample::new(model, spec, Signal::stored(cutoff));
     let among = Address::get().select(|view| view.among);
+    let against = Address::get().select(|view| view.against);
     let compared = Memo::new(move |_| {
         let request = sample.applicant.get()?;
+        if let Some(row) = against.get() {
+            return Some(request.map(|request| Request { background_rows: vec![row], ..request }));
+        }
         let Some(group) = among.get().filter(|_| cutoff.is_some()) else { return Some(request) };
         let rows = (1..).zip(sample.declined.get()?);
         let members = rows.filter(|&(_, declined)| declined == (group == Group::Declined));
@@ -56,12 +60,19 @@ fn GroupPicker() -> impl IntoView {
         ("Declined applicants", Some(Group::Declined)),
     ];
     let address = Address::get();
-    let options: Vec<Opt> = GROUPS.map(|(name, _)| Opt::new(name, name)).into();
-    let value = address.select(|view| {
+    let one = address.select(|view| view.against.map(|row| format!("Sample applicant {row}")));
+    let options = Signal::derive(move || {
+        let names = GROUPS.iter().map(|group| group.0.to_owned()).chain(one.get());
+        names.map(|name| Opt::new(&name, &name)).collect::<Vec<_>>()
+    });
+    let group = address.select(|view| {
         GROUPS.iter().filter(|group| group.1 == view.among).map(|group| group.0).collect::<String>()
     });
+    let value = Signal::derive(move || one.get().unwrap_or_else(|| group.get()));
     let choose = move |name: String| {
-        address.go(|view| view.among = GROUPS.iter().find(|it| it.0 == name).and_then(|it| it.1));
+        if let Some(&(_, among)) = GROUPS.iter().find(|group| group.0 == name) {
+            address.go(|view| (view.among, view.against) = (among, None));
+        }
     };
     view! {
         <label class="stacked" title="The people whom baselines and hidden fields are taken from.">
