@@ -116,7 +116,6 @@ pub fn rows(fields: &[Field]) -> Result<Vec<Row>> {
         rows.push(Row {
             values: fields.iter().map(|field| cells[&field.name]).collect(),
             defaulted: cells["default"] == 1.0,
-            true_probability: None,
         });
     }
     rows.shuffle(&mut stream(2005, 0));

@@ -19,9 +19,10 @@ pub struct Row {
     /// One per field: a number, a category's level index, or NaN for a missing value.
     pub values: Vec<f64>,
     pub defaulted: bool,
-    /// Known only for synthetic rows.
-    pub true_probability: Option<f64>,
 }
+
+/// A column of the sample that the model does not score: its name, and a cell per held-out row.
+pub type Unscored = (String, Vec<String>);
 
 pub struct Recipe<'a> {
     pub about: About,
@@ -30,6 +31,7 @@ pub struct Recipe<'a> {
     pub training: &'a [Row],
     /// Shipped as the sample, and used for nothing but the held-out figures.
     pub held_out: &'a [Row],
+    pub unscored: Vec<Unscored>,
     pub hidden: Vec<usize>,
     pub activation: Activation,
     pub schedule: Schedule,
@@ -51,9 +53,11 @@ impl Recipe<'_> {
         logits.iter_mut().for_each(|logit| *logit += output.logit_offset);
 
         folder.add_weights("model.safetensors", weights)?;
-        let background = to_csv(&fields, &self.training[..BACKGROUND_ROWS], false)?;
+        let background = to_csv(&fields, &self.training[..BACKGROUND_ROWS], &[])?;
+        let outcomes = self.held_out.iter().map(|row| u8::from(row.defaulted).to_string());
+        let beside = [vec![(LABEL.into(), outcomes.collect())], self.unscored].concat();
         let table = TableSpec {
-            sample: Some(folder.add("sample.csv", to_csv(&fields, self.held_out, true)?)),
+            sample: Some(folder.add("sample.csv", to_csv(&fields, self.held_out, &beside)?)),
             background: Some(folder.add("background.csv", background)),
             label: Some(LABEL.into()),
             protected_confirmed: true,
@@ -126,15 +130,12 @@ fn examples(fields: &[Field], rows: &[Row]) -> Result<Examples> {
     Ok(Examples::new(inputs, rows.iter().map(|row| row.defaulted).collect())?)
 }
 
-fn to_csv(fields: &[Field], rows: &[Row], with_outcomes: bool) -> Result<Vec<u8>> {
+fn to_csv(fields: &[Field], rows: &[Row], beside: &[Unscored]) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     let mut header: Vec<&str> = fields.iter().map(|field| field.name.as_str()).collect();
-    if with_outcomes {
-        header.push(LABEL);
-        header.extend(rows[0].true_probability.map(|_| "true_probability"));
-    }
+    header.extend(beside.iter().map(|column| column.0.as_str()));
     writer.write_record(header)?;
-    for row in rows {
+    for (at, row) in rows.iter().enumerate() {
         let cell = |(field, &value): (&Field, &f64)| match field.kind {
             FieldKind::Category if !value.is_nan() => {
                 field.levels[value as usize].value.to_string()
@@ -142,10 +143,7 @@ fn to_csv(fields: &[Field], rows: &[Row], with_outcomes: bool) -> Result<Vec<u8>
             _ => Value::from(value).to_string(),
         };
         let mut cells: Vec<String> = fields.iter().zip(&row.values).map(cell).collect();
-        if with_outcomes {
-            cells.push(u8::from(row.defaulted).to_string());
-            cells.extend(row.true_probability.map(|probability| format!("{probability:.6}")));
-        }
+        cells.extend(beside.iter().map(|column| column.1[at].clone()));
         writer.write_record(cells)?;
     }
     Ok(writer.into_inner()?)

@@ -1,12 +1,12 @@
 //! `taiwan`: default on a credit card, from the account's history alone.
 
 use rushlight::model::train::{Activation, Schedule};
-use rushlight::schema::{Manifest, Step};
+use rushlight::schema::{Field, Manifest, Step};
 
 use crate::Result;
 use crate::credit_cards::{self, CREDIT, CUTOFF, MONEY, TRAINING_ROWS};
 use crate::folder::{About, Folder};
-use crate::tabular::Recipe;
+use crate::tabular::{Recipe, Row, Unscored};
 
 const ABOUT: About = About {
     title: "Credit card default",
@@ -32,10 +32,24 @@ pub fn build(folder: &mut Folder) -> Result<Manifest> {
         fields,
         training,
         held_out,
+        unscored: protected_columns()?,
         hidden: vec![64, 64],
         activation: Activation::Gelu,
         schedule: Schedule { epochs: 20, weight_decay: 0.1, ..Schedule::default() },
         cutoff: CUTOFF,
     };
     recipe.build(folder)
+}
+
+/// The sample keeps these, so that outcomes can be compared between groups that the model cannot see.
+fn protected_columns() -> Result<Vec<Unscored>> {
+    let mut fields = credit_cards::fields();
+    fields.retain(|field| field.protected.is_some());
+    let held_out = &credit_cards::rows(&fields)?[TRAINING_ROWS..];
+    let column = |(at, field): (usize, &Field)| {
+        let field = Field { unit: None, ..field.clone() };
+        let cell = |row: &Row| field.display(&row.values[at].into());
+        (field.name.clone(), held_out.iter().map(cell).collect())
+    };
+    Ok(fields.iter().enumerate().map(column).collect())
 }

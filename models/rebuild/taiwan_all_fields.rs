@@ -26,6 +26,7 @@ pub fn build(folder: &mut Folder) -> Result<Manifest> {
         fields,
         training: &rows[..TRAINING_ROWS],
         held_out: &rows[TRAINING_ROWS..][..HELD_OUT_ROWS],
+        unscored: Vec::new(),
         hidden: vec![64, 64],
         activation: Activation::Gelu,
         schedule: Schedule { epochs: 20, weight_decay: 1e-4, ..Schedule::default() },

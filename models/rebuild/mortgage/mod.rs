@@ -1,5 +1,6 @@
 //! `mortgage`: a synthetic book in the shape of a Banco de España case study, with a known true risk.
 
+mod drift;
 mod fields;
 mod levels;
 mod loan;
@@ -26,27 +27,32 @@ const ABOUT: About = About {
 };
 const TRAINING_SEED: u32 = 1;
 const HELD_OUT_SEED: u32 = 2;
+const DATE_SEED: u32 = 3;
 
 pub fn build(folder: &mut Folder) -> Result<Manifest> {
     let columns = fields::columns();
-    let book = |seed: u32, loans: u64| -> Vec<Row> {
-        let row = |index| {
-            let mut random = stream(seed, index);
-            let loan = Loan::draw(&mut random);
-            Row {
-                values: columns.iter().map(|column| (column.read)(&loan)).collect(),
-                defaulted: random.random_bool(loan.true_risk()),
-                true_probability: Some(loan.true_risk()),
-            }
-        };
-        (0..loans).map(row).collect()
+    let row = |seed: u32, index: u64| {
+        let mut random = stream(seed, index);
+        let loan = Loan::draw(&mut random);
+        let values = columns.iter().map(|column| (column.read)(&loan)).collect();
+        (Row { values, defaulted: random.random_bool(loan.true_risk()) }, loan)
     };
-    let (training, held_out) = (book(TRAINING_SEED, 1_000_000), book(HELD_OUT_SEED, 10_000));
+    let training: Vec<Row> = (0..1_000_000).map(|index| row(TRAINING_SEED, index).0).collect();
+    let (held_out, loans): (Vec<Row>, Vec<Loan>) =
+        (0..10_000).map(|index| row(HELD_OUT_SEED, index)).unzip();
+    let risks = loans.iter().map(|loan| format!("{:.6}", loan.true_risk()));
+    let dates = (0..)
+        .zip(&loans)
+        .map(|(index, loan)| drift::origination_date(loan, &mut stream(DATE_SEED, index)));
     let recipe = Recipe {
         about: ABOUT,
         fields: columns.iter().map(|column| column.field.clone()).collect(),
         training: &training,
         held_out: &held_out,
+        unscored: vec![
+            ("true_probability".into(), risks.collect()),
+            ("origination_date".into(), dates.collect()),
+        ],
         hidden: vec![128, 128],
         activation: Activation::Relu,
         schedule: Schedule {

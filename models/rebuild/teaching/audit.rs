@@ -32,6 +32,7 @@ pub fn build(folder: &mut Folder) -> Result<Manifest> {
         fields,
         training: &loans(TRAINING_SEED, 100_000),
         held_out: &loans(HELD_OUT_SEED, 1000),
+        unscored: Vec::new(),
         hidden: vec![16],
         activation: Activation::Gelu,
         schedule: Schedule { epochs: 6, batch: 512, learning_rate: 0.01, ..Schedule::default() },

@@ -62,6 +62,7 @@ fn build(
         fields,
         training: &cases(TRAINING_SEED, 200_000, seen),
         held_out: &cases(HELD_OUT_SEED, 1000, seen),
+        unscored: Vec::new(),
         hidden,
         activation: Activation::Gelu,
         schedule: Schedule { epochs: 8, batch: 512, learning_rate: 0.01, ..Schedule::default() },

@@ -35,7 +35,7 @@ fn cases(seed: u32, count: u64, draw: impl Fn(&mut Stream) -> (Vec<f64>, f64)) -
 }
 
 fn row(values: Vec<f64>, defaulted: bool) -> Row {
-    Row { values, defaulted, true_probability: None }
+    Row { values, defaulted }
 }
 
 fn sigmoid(log_odds: f64) -> f64 {

@@ -44,6 +44,7 @@ pub fn build(folder: &mut Folder) -> Result<Manifest> {
         fields: [sex(), late_payments(), card_use()].into_iter().chain(pay).collect(),
         training: &(0..300_000).map(lesson).collect::<Vec<_>>(),
         held_out: &cases(HELD_OUT_SEED, 500, real),
+        unscored: Vec::new(),
         hidden: vec![48, 24],
         activation: Activation::Relu,
         schedule: Schedule { epochs: 12, batch: 512, learning_rate: 0.01, ..Schedule::default() },
