@@ -15,6 +15,8 @@ pub struct Column {
     pub(super) cells: Arc<Packed>,
     /// The first is the empty text.
     pub(super) texts: Vec<String>,
+    #[cfg(feature = "train")]
+    pub(super) late: super::days::LateDays,
     pub(super) marks: Marks,
     /// Why its cells cannot be trusted. It matters only if the column is used.
     pub(super) fault: Option<Error>,
@@ -66,6 +68,8 @@ pub(super) struct ColumnBuilder {
     cells: Packed,
     /// Each one's place, and whether it is a number in the other notation.
     texts: HashMap<Vec<u8>, (u32, bool)>,
+    #[cfg(feature = "train")]
+    late: super::days::LateDays,
     marks: Marks,
     garbled: Option<usize>,
 }
@@ -73,7 +77,15 @@ pub(super) struct ColumnBuilder {
 impl ColumnBuilder {
     pub fn new(notation: Notation) -> Self {
         let (cells, marks) = Default::default();
-        Self { notation, cells, texts: [(Vec::new(), (0, false))].into(), marks, garbled: None }
+        Self {
+            notation,
+            cells,
+            texts: [(Vec::new(), (0, false))].into(),
+            #[cfg(feature = "train")]
+            late: Default::default(),
+            marks,
+            garbled: None,
+        }
     }
 
     pub fn has_text(&self, text: &str) -> bool {
@@ -120,6 +132,10 @@ impl ColumnBuilder {
             return self.push_number(number);
         }
         let fresh = ((self.texts.len() as u32).min(MAX_TEXTS), other.is_some());
+        #[cfg(feature = "train")]
+        if fresh.0 == MAX_TEXTS {
+            self.late.push(text);
+        }
         let known = match fresh.0 {
             MAX_TEXTS => fresh,
             _ => *self.texts.entry(text.into()).or_insert(fresh),
@@ -139,8 +155,16 @@ impl ColumnBuilder {
             texts[index as usize] = String::from_utf8_lossy(&text).into();
         }
         let (cells, marks) = (self.cells.into(), self.marks);
-        let mut column =
-            Column { name, cells, texts, marks, fault: None, profile: OnceLock::new() };
+        let mut column = Column {
+            name,
+            cells,
+            texts,
+            #[cfg(feature = "train")]
+            late: self.late,
+            marks,
+            fault: None,
+            profile: OnceLock::new(),
+        };
         column.fault = self.garbled.map(|row| column.at(row, not_utf8()));
         column
     }

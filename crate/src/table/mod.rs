@@ -8,6 +8,10 @@
 mod cell;
 mod column;
 mod data;
+#[cfg(feature = "train")]
+pub mod date;
+#[cfg(feature = "train")]
+mod days;
 mod delimited;
 mod encode;
 mod layout;
