@@ -5,6 +5,7 @@ mod card;
 mod classroom;
 mod command_line;
 mod coverage;
+mod credit;
 mod determinism;
 mod dictionary;
 mod docs;

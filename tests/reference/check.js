@@ -10,6 +10,12 @@ export function pick(value, path) {
   const [key, ...keys] = path.split(".");
   const rest = keys.join(".");
   if (key === "#") return value?.length ?? null;
+  if (key.startsWith("@"))
+    return pick(
+      value?.find(({ id }) => id === key.slice(1)),
+      rest,
+    );
+  if (key === "value" && typeof value === "number") return value;
   if (!key.startsWith("*") || !Array.isArray(value)) return pick(value?.[key], rest);
   const step = Number(key.slice(1) || 1);
   return value.filter((_, i) => i % step === 0).map((item) => pick(item, rest));

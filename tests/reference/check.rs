@@ -65,6 +65,10 @@ fn pick(value: &Value, path: &str) -> Value {
             items.iter().step_by(step.parse().unwrap_or(1)).map(|item| pick(item, rest)).collect()
         }
         (Value::Array(items), None) if key == "#" => items.len().into(),
+        (Value::Array(items), None) if key.starts_with('@') => {
+            pick(items.iter().find(|item| item["id"] == key[1..]).unwrap_or(&Value::Null), rest)
+        }
+        (Value::Number(_), None) if key == "value" => value.clone(),
         _ => pick(value.pointer(&format!("/{key}")).unwrap_or(&Value::Null), rest),
     }
 }

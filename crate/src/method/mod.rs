@@ -31,6 +31,8 @@ mod tree_shap;
 
 use std::ops::Range;
 
+pub use regression::invert;
+
 use crate::job::{Estimate, Moments, Report, Run, Sampler, Schedule, Stream, Tally, Task, stream};
 use crate::model::Model;
 use crate::schema::{About, InputKind, MaskSample, Options, Setting, Workings};

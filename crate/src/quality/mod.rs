@@ -5,18 +5,27 @@
 
 mod agreement;
 mod bench;
+mod benchmark;
 mod chore;
 mod dictionary;
+mod extrapolation;
 pub mod fidelity;
+mod importance;
 mod inquiry;
 mod lime_spread;
 mod lineup;
+mod missing;
+mod monitoring;
+mod observed;
+mod outcomes;
+mod performance;
 mod randomisation;
 mod recipe;
 mod repeats;
 pub mod retrain;
 mod shap_noise;
 mod stability;
+pub mod statistics;
 
 pub use bench::{Bench, Content, Specimen};
 pub use chore::{Chore, ChoreEntry, chore, open_pool};
@@ -29,12 +38,18 @@ use crate::schema::{About, AnalysisInfo, CaseUse, InputKind, Need, Setting, Stud
 
 /// In the order in which a validator reads them.
 pub const ANALYSES: &[Analysis] = &[
+    outcomes::ANALYSIS,
+    benchmark::ANALYSIS,
+    importance::ANALYSIS,
+    extrapolation::ANALYSIS,
+    missing::ANALYSIS,
     agreement::ANALYSIS,
     stability::ANALYSIS,
     lime_spread::ANALYSIS,
     shap_noise::ANALYSIS,
     fidelity::ANALYSIS,
     randomisation::ANALYSIS,
+    monitoring::ANALYSIS,
     dictionary::ANALYSIS,
 ];
 

@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Field, Level, Special, Value};
+use super::{Field, FieldKind, Level, Special, Value};
 
 /// `number` to at most `digits` significant digits (whole digits are never rounded away), with
 /// thousands separators and a true minus sign.
@@ -94,6 +94,11 @@ impl Level {
 impl Field {
     pub fn special_code(&self, raw: f64) -> Option<&Special> {
         self.special.iter().find(|code| code.value == raw)
+    }
+
+    /// Whether a raw value is a quantity: not a category's level, a special code or missing.
+    pub fn is_amount(&self, raw: f64) -> bool {
+        self.kind != FieldKind::Category && !raw.is_nan() && self.special_code(raw).is_none()
     }
 
     /// A raw value in plain words: `NT$ 20,000`, `2 months late`, `Not provided`.

@@ -6,7 +6,7 @@ from functools import partial
 
 from . import cases, fixtures
 from .folders import FIXTURES, INPUTS, from_root
-from .suites import images, tables, textbook, texts
+from .suites import credit, images, tables, textbook, texts
 
 SUITES: dict[str, Callable[[], list[cases.Case]]] = {
     "relu-mlp": tables.relu_mlp,
@@ -20,6 +20,9 @@ SUITES: dict[str, Callable[[], list[cases.Case]]] = {
     "taiwan": partial(tables.shipped, "taiwan"),
     "taiwan-all-fields": partial(tables.shipped, "taiwan-all-fields"),
     "mortgage": partial(tables.shipped, "mortgage"),
+    "taiwan-credit": credit.taiwan,
+    "mortgage-credit": credit.mortgage,
+    "smooth-mlp-credit": credit.smooth_mlp,
     "collateral": images.collateral,
     "resnet18": images.resnet18,
     "narrative": partial(texts.shipped, "narrative"),
@@ -34,6 +37,7 @@ HUB_MODELS = {
 
 
 def model_of(suite: str) -> str:
+    suite = suite.removesuffix("-credit")
     return (
         from_root(FIXTURES / suite) if (FIXTURES / suite).is_dir() else HUB_MODELS.get(suite, suite)
     )
