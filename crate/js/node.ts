@@ -25,7 +25,7 @@ platform.spawn = (): Worker => {
 
 platform.fetch = async (address, options): Promise<Response> =>
   address.protocol === "file:"
-    ? new Response(await readFile(address, { signal: options.signal }))
+    ? new Response(await readFile(address, { signal: options.signal ?? undefined }))
     : fetch(address, options);
 
 platform.locate = (source): URL =>

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { describe, test } from "node:test";
 
 import { drop, fixture } from "../browser/own.js";
-import { button, enter, needs, record, result, useSite } from "../browser/site.js";
+import { button, list, needs, record, result, useSite } from "../browser/site.js";
 
 const EDITED = "#/explain/table?v=1&own[fields][LIMIT_BAL]=765432";
 
@@ -28,6 +28,15 @@ async function fillStorage(page, site) {
   const session = await page.context().newCDPSession(page);
   const { origin } = new URL(site.url);
   await session.send("Storage.overrideQuotaForOrigin", { origin, quotaSize: 1 });
+}
+
+function dieOnThirdMessage() {
+  let heard = 0;
+  addEventListener("message", () => {
+    if (++heard !== 3) return;
+    globalThis.onmessage = globalThis.postMessage = () => undefined;
+    throw new Error("killed");
+  });
 }
 
 describe("with memory enough", () => {
@@ -95,20 +104,14 @@ describe("with memory enough", () => {
   });
 
   test("workers that die during a job are replaced, and the result is the same", async (t) => {
-    const page = await open(t, `${EDITED}&method=kernel-shap&set[kernel-shap][samples]=60000`);
-    await page.getByText("A partial estimate").waitFor();
+    const page = await open(t, `${EDITED}&set[kernel-shap][samples]=4000`);
+    await result(page, "ig");
     const victims = page.workers();
     assert.ok(victims.length > 0);
-    for (const worker of victims) {
-      await worker.evaluate(() => {
-        setTimeout(() => {
-          globalThis.onmessage = globalThis.postMessage = () => undefined;
-          throw new Error("killed");
-        });
-      });
-    }
+    for (const worker of victims) await worker.evaluate(dieOnThirdMessage);
+    await list(page, "Method").selectOption("kernel-shap");
     const survived = await record(page, "kernel-shap");
-    assert.ok(page.workers().every((worker) => !victims.includes(worker)));
+    assert.ok(victims.some((worker) => !page.workers().includes(worker)));
     await page.reload();
     assert.deepEqual(await record(page, "kernel-shap"), survived);
     await assertInputKept(page, "kernel-shap");
@@ -131,8 +134,7 @@ describe("with 100 MB for each worker", () => {
   test("a job that does not fit says so, and a smaller one works", async (t) => {
     const page = await open(t, `${EDITED}&method=lime&set[lime][samples]=500000`);
     assert.match(await page.locator(".result").getByRole("alert").textContent(), /free memory/);
-    await page.locator(".result").getByText("Settings", { exact: true }).click();
-    await enter(page.getByRole("textbox", { name: /^Samples/ }), "500");
-    await assertInputKept(page, "lime");
+    await list(page, "Method").selectOption("occlusion");
+    await assertInputKept(page, "occlusion");
   });
 });

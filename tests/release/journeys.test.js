@@ -7,8 +7,21 @@ import { drop, fixture, german, idle } from "../browser/own.js";
 import * as site from "../browser/site.js";
 import { PARTS } from "./outside.js";
 
-const { button, enter, list, record, region, result } = site;
+const { button, enter, list, region, result } = site;
 const anyResult = (page) => page.locator('.finding[data-state="done"] h2').first().waitFor();
+
+/** Playwright hears of no download in Firefox, so the file is read on its way out. */
+async function record(page, method) {
+  const panel = await result(page, method);
+  await page.evaluate(() => {
+    URL.createObjectURL = new Proxy(URL.createObjectURL, {
+      apply: (create, _, [file]) => create((globalThis.saved = file)),
+    });
+  });
+  await panel.getByText("Export", { exact: true }).click();
+  await panel.getByRole("button", { name: "JSON" }).click();
+  return JSON.parse(await page.evaluate(() => globalThis.saved.text()));
+}
 
 function journeys(launching, relaxed) {
   const openPage = site.useSite(launching);

@@ -11,21 +11,30 @@ import { npmPackages } from "../browser/tools.js";
 
 const OLDEST = "17.5";
 /** Each of these is used only where it is found, or does no harm where it is ignored. */
-const OPTIONAL = [];
+const OPTIONAL = [
+  ...["Symbol.dispose", "dispose"],
+  // A dependency's bindings for byte streams, which the page never makes.
+  ...["byobRequest", "respond"],
+  ...["resize", "scrollbar-width", "-webkit-slider-thumb", "-moz-range-thumb", "page"],
+];
+/** Members of the package and of a module, which share their names with features of the web. */
+const OURS = ["reasons", "memory"];
 
 const data = `${npmPackages("@mdn/browser-compat-data@8.1.9")}/@mdn/browser-compat-data/data.json`;
 const { api, css, javascript, webassembly } = JSON.parse(readFileSync(data, "utf8"));
 const built = readdirSync("dist", { recursive: true }).map((path) => `dist/${path}`);
 const read = (path) => readFileSync(path, "utf8");
 
+const isLater = (version) =>
+  version.replace("≤", "").localeCompare(OLDEST, "en", { numeric: true }) > 0;
+
 const isIn = (browser, feature) =>
   [feature.__compat.support[browser]]
     .flat()
+    .filter(({ flags, prefix, alternative_name }) => !(flags || prefix || alternative_name))
     .some(
-      ({ version_added: added, version_removed, flags, prefix, alternative_name }) =>
-        added &&
-        !(version_removed || flags || prefix || alternative_name) &&
-        added.replace("≤", "").localeCompare(OLDEST, "en", { numeric: true }) <= 0,
+      ({ version_added: added, version_removed: removed }) =>
+        added && !isLater(added) && (!removed || isLater(removed)),
     );
 
 /** `uses` pairs each name with the features that it could mean. Unknown names are left out. */
@@ -38,7 +47,7 @@ function assertSupported(uses, atLeast) {
     .filter(([, features]) => !features.some((it) => isIn("safari", it) && isIn("safari_ios", it)))
     .map(([name]) => name);
   assert.deepEqual(
-    lacking.filter((name) => !OPTIONAL.includes(name)),
+    lacking.filter((name) => ![...OPTIONAL, ...OURS].includes(name)),
     [],
   );
 }
@@ -53,10 +62,15 @@ const anywhere = (name) => [
 ];
 
 test("the scripts use what Safari has", () => {
-  const scripts = built.filter((path) => path.endsWith(".js") && !/\/node[^/]*$/.test(path));
+  const sources = readdirSync("crate/js").filter((name) => /^(?!node).*\.ts$/.test(name));
+  const scripts = [
+    ...sources.map((name) => `crate/js/${name}`),
+    ...built.filter((path) => path.endsWith(".js") && !path.startsWith("dist/package/")),
+  ];
   const program = ts.createProgram(scripts, {
     allowJs: true,
     target: ts.ScriptTarget.ESNext,
+    moduleResolution: ts.ModuleResolutionKind.Bundler,
     types: [],
   });
   const checker = program.getTypeChecker();
@@ -70,7 +84,8 @@ test("the scripts use what Safari has", () => {
     const exact = membersOf(api[owner] ?? javascript.builtins[owner], node.text);
     // Where the type is unknown, as in wasm-bindgen's scripts, any owner of that name will do.
     if (exact.some(Boolean)) uses.push([`${owner}.${node.text}`, exact]);
-    else uses.push([node.text, anywhere(node.text)]);
+    else if (node.getSourceFile().fileName.endsWith(".js"))
+      uses.push([node.text, anywhere(node.text)]);
   }
   for (const path of scripts) visit(program.getSourceFile(path));
   assertSupported(uses, 200);
@@ -101,7 +116,6 @@ test("the WebAssembly without relaxed SIMD uses what Safari has", () => {
     "bulk-memory-operations",
     "fixed-width-SIMD",
     "multi-value",
-    "mutable-globals",
     "non-trapping-float-to-int-conversions",
     "reference-types",
     "sign-extension-operations",
