@@ -34,5 +34,6 @@ const source = readFileSync(`www/${WORKER}`, "utf8");
 stamp("");
 const version = sha256(source + JSON.stringify(hashes())).slice(0, 16);
 stamp(version);
-const listing = JSON.stringify({ version, files: hashes() });
+const [, policy] = /"Content-Security-Policy"\s+content="(.*?)"/.exec(read("index.html"));
+const listing = JSON.stringify({ version, policy, files: hashes() });
 writeFileSync(join(site, WORKER), `const SITE = ${listing};\n${source}`);

@@ -27,9 +27,23 @@ function keepWhenQuiet(wasQuiet) {
   else setTimeout(keepWhenQuiet, 1000, isQuiet);
 }
 
+/**
+ * In Firefox a worker that starts from a blob bypasses the service worker. So where there is one,
+ * workers start from their own address, and it gives them the page's Content-Security-Policy.
+ */
+async function startWorkersOffline() {
+  const { platform } = await import("./package/platform.js");
+  const fromBlob = platform.spawn;
+  platform.spawn = () =>
+    navigator.serviceWorker?.controller
+      ? new Worker("package/worker.js", { type: "module" })
+      : fromBlob();
+}
+
 const { script, wasm } = document.querySelector("script[data-wasm]").dataset;
 try {
   const page = await import(new URL(script, document.baseURI).href);
+  await startWorkersOffline();
   await page.default({ module_or_path: new URL(wasm, document.baseURI) });
   if (!splash.classList.contains("failed")) splash.remove();
   keepWhenQuiet(false);

@@ -1,5 +1,5 @@
 // Keeps one version of the site on the device, and serves that version alone. The build puts SITE
-// before this script: the version, and each file's SHA-256 by its path.
+// before this script: the version, each file's SHA-256 by its path, and the page's policy.
 /* global SITE, clients, registration, skipWaiting */
 
 const ROOT = registration.scope;
@@ -77,6 +77,14 @@ async function serve(path) {
   }
 }
 
+/** A worker that starts from an address is bound only by the policy that comes with its script. */
+function withPolicy({ body, status, headers }) {
+  return new Response(body, {
+    status,
+    headers: [...headers, ["content-security-policy", SITE.policy]],
+  });
+}
+
 /** A page of this version can be served from here on. */
 async function greet(page, version) {
   if (version === SITE.version) await clients.claim();
@@ -103,5 +111,6 @@ addEventListener("fetch", (event) => {
   if (request.method !== "GET" || !request.url.startsWith(ROOT)) return;
   const path = decodeURIComponent(request.url.slice(ROOT.length).replace(/[?#].*/, ""));
   const file = path || "index.html";
-  if (HASHES.has(file)) event.respondWith(serve(file));
+  if (!HASHES.has(file)) return;
+  event.respondWith(request.destination === "worker" ? serve(file).then(withPolicy) : serve(file));
 });

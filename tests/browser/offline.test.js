@@ -82,6 +82,15 @@ test("one visit keeps the pages and small models, after the first explanation", 
   await page.goto(`${site.url}index.html?from=mail#/explain/table?v=1&model=german`);
   await result(page, "ig");
   assert.equal(await list(page, "Model").inputValue(), "german");
+
+  const allowed = (address) =>
+    fetch(address).then(
+      () => true,
+      () => false,
+    );
+  const worker = page.workers().at(-1);
+  assert.equal(await worker.evaluate(allowed, `${site.url}favicon.svg`), true);
+  assert.equal(await worker.evaluate(allowed, "data:,forbidden by the policy"), false);
 });
 
 test("a new version waits until it is whole and asked for, and input is kept", async (t) => {

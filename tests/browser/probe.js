@@ -28,7 +28,7 @@ export function installProbe() {
   const workers = new Set();
   globalThis.Worker = class extends Worker {
     constructor(address, options) {
-      const both = moduleOf(`import "${prelude}"; import "${address}";`);
+      const both = moduleOf(`import "${prelude}"; import "${new URL(address, location)}";`);
       super(both, options);
       this.addEventListener("message", () => URL.revokeObjectURL(both), { once: true });
       workers.add(this);
