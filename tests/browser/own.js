@@ -15,20 +15,27 @@ export function table(header, write) {
 }
 
 /** Drops files on the page, as from a file manager. */
-export async function drop(page, files) {
+export async function dropOn(page, files) {
   const encoded = Object.entries(files).map(([name, content]) => [
     name,
     Buffer.from(content).toString("base64"),
   ]);
-  await page.locator(".own").waitFor();
   await page.evaluate((files) => {
     const dataTransfer = new DataTransfer();
     for (const [name, base64] of files) {
       const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
       dataTransfer.items.add(new File([bytes], name));
     }
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    document.body.dispatchEvent(
+      new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }),
+    );
   }, encoded);
+}
+
+/** Drops files on the page "Your model", and waits until it has read them. */
+export async function drop(page, files) {
+  await page.locator(".own").waitFor();
+  await dropOn(page, files);
   await idle(page);
 }
 

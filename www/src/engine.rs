@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use js_sys::{Object, Promise, Reflect};
+use js_sys::{Function, Object, Promise, Reflect};
 use leptos::prelude::*;
 use rushlight::schema::{AnalysisInfo, Command, ModelInfo, Outcome, Record, Request};
 use send_wrapper::SendWrapper;
@@ -156,6 +156,22 @@ impl Model {
     /// What `validate` can do with it.
     pub async fn analyses(&self) -> Result<Vec<AnalysisInfo>, Failure> {
         Ok(read(JsFuture::from(self.handle.analyses()).await?)?)
+    }
+
+    /// Calls a function of the package that gives something other than a record.
+    pub async fn call(
+        &self,
+        name: &str,
+        request: &JsValue,
+        signal: &AbortSignal,
+        on_progress: impl FnMut(Progress) + 'static,
+    ) -> Result<JsValue, Failure> {
+        let function: Function = Reflect::get(&self.handle, &name.into())?.dyn_into()?;
+        let start = |options: &Object| match function.call2(&self.handle, request, options) {
+            Ok(promise) => promise.unchecked_into(),
+            Err(error) => Promise::reject(&error),
+        };
+        Ok(settle(signal, on_progress, start).await?)
     }
 }
 

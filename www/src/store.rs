@@ -109,6 +109,15 @@ impl Store {
         if owner == self.chosen.get() { stage } else { Stage::Listing }
     }
 
+    /// What the loaded model calls itself, which is what its records name.
+    pub fn loaded_id(self) -> Option<String> {
+        if let Stage::Ready(model) = self.stage() {
+            Some(model.info.manifest.id.clone())
+        } else {
+            None
+        }
+    }
+
     /// Loads the chosen model, afresh if it is loaded already.
     pub fn load(self) {
         let Some(entry) = self.chosen.get_untracked() else { return self.list() };

@@ -16,7 +16,8 @@ pub(super) fn cells(
     cell: impl Fn(usize, usize) -> (Colour, String),
 ) -> Vec<Area> {
     let left = figure.widest(rows, SMALL).min(figure.look.width * 0.36) + 8.0;
-    let width = ((figure.look.width - left) / columns.len() as f64).min(96.0);
+    let widest = figure.widest(columns, SMALL).min(140.0);
+    let width = ((figure.look.width - left) / columns.len() as f64).min((widest + 12.0).max(96.0));
     let (top, gap) = (figure.height + 4.0, f64::from(width.min(row_height) > 14.0));
     let label_every = |room: f64| ((SMALL + 2.0) / room).ceil() as usize;
     let mut areas = Vec::new();
@@ -37,7 +38,6 @@ pub(super) fn cells(
     figure.columns = columns.len();
     figure.height = top + row_height * rows.len() as f64;
 
-    let widest = figure.widest(columns, SMALL).min(120.0);
     let turned = widest + 6.0 > width;
     let mut set = if turned { figure.small().right() } else { figure.small().centred() };
     set.turned = turned;

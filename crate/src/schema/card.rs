@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Manifest, MethodInfo, Provenance, Record, Request, Study, Value};
+use super::{Check, Manifest, MethodInfo, Provenance, Record, Request, Setting, Study, Value};
 
 pub const CARD_FORMAT: u32 = 1;
 
@@ -19,6 +19,15 @@ pub const STATEMENTS: [(&str, &str); 8] = [
     ("approver", "Approved by"),
     ("signed", "Date of sign-off"),
 ];
+
+/// How a report is run. An analysis that has a setting of the same name is given it.
+pub fn report_settings() -> Vec<Setting> {
+    vec![
+        Setting::flag("retrain", "Retraining").help("Also runs whatever trains the model again."),
+        Setting::text("by", "Date or order column").help("The column that monitoring goes by."),
+        Setting::list("groups", "Groups").help("The columns by which outcomes are broken down."),
+    ]
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Card {

@@ -90,7 +90,10 @@ pub(super) fn curves(figure: &mut Figure, plot: &Plot, x: &Column, guides: &[Str
             continue;
         }
         if line.len() > 1 && known.iter().any(|it| interval(it.1).is_some()) {
-            figure.shape(edge(0).chain(edge(1).rev()).collect(), colour.faded(0.16));
+            figure.shape(
+                edge(0).chain(edge(1).rev()).collect(),
+                colour.faded((0.36 / series.len() as f64).min(0.18)),
+            );
         }
         let alone = |row: usize| !joined(row) || line.len() == 1;
         figure.line(line.clone(), colour, 2.0);

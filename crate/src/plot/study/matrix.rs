@@ -1,10 +1,10 @@
 //! A table as shaded cells.
 
 use super::{Plot, flag_mark};
-use crate::plot::Figure;
 use crate::plot::figure::{SMALL, Type};
 use crate::plot::frame::{extent, largest, strength};
 use crate::plot::grid::cells;
+use crate::plot::{Area, Figure};
 use crate::schema::Flag;
 
 /// The deepest shade is pale enough for a figure on it to stay legible.
@@ -53,6 +53,9 @@ pub(super) fn draw(figure: &mut Figure, plot: &Plot, range: [f64; 2]) {
             );
         }
     }
+    // The legend is centred under the cells, which may be narrower than the figure.
+    let (width, edge) = (figure.look.width, areas.last().map_or(0.0, Area::right));
+    figure.look.width = width.min(edge + areas.first().map_or(0.0, |area| area.left));
     let labels = [low, (low + high) / 2.0, high].map(|value| plot.tick(value));
     figure.ramp(0.0, &labels, |share| colour(low + share * (high - low)));
     figure.paragraph(plot.measure, figure.small().centred());
@@ -60,4 +63,5 @@ pub(super) fn draw(figure: &mut Figure, plot: &Plot, range: [f64; 2]) {
     let keys: Vec<String> =
         used.map(flag_mark).map(|(sign, word)| format!("{sign} {word}")).collect();
     figure.paragraph(&keys.join(" · "), figure.small().centred());
+    figure.look.width = width;
 }

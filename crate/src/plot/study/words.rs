@@ -1,7 +1,9 @@
 //! A study's cells, flags and basis as a reader sees them.
 
 use super::interval;
-use crate::schema::{Cell, Flag, Measured, MethodUse, Study, StudyTable, Value, format_number};
+use crate::schema::{
+    Cell, Flag, Measured, MethodUse, Study, StudyTable, Value, format_number, in_series,
+};
 
 /// With more decimals than this, a power of ten reads better.
 const MOST_DECIMALS: usize = 6;
@@ -112,12 +114,8 @@ fn counted(count: usize, unit: &str) -> String {
 
 /// The rows, samples and repeats behind the figures, as a sentence.
 pub fn basis(study: &Study) -> String {
-    let counts: Vec<String> = study.basis.iter().map(|it| counted(it.count, &it.unit)).collect();
-    match counts.split_last() {
-        None => String::new(),
-        Some((only, [])) => format!("Based on {only}."),
-        Some((last, rest)) => format!("Based on {} and {last}.", rest.join(", ")),
-    }
+    let counts = in_series(study.basis.iter().map(|it| counted(it.count, &it.unit)));
+    if counts.is_empty() { counts } else { format!("Based on {counts}.") }
 }
 
 /// How a method was run, without its name.

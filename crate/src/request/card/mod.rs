@@ -11,7 +11,7 @@ use crate::model::Model;
 use crate::reason::adverse;
 use crate::schema::{
     CARD_FORMAT, Card, CardData, Command, Input, InputKind, InputSpec, Options, OutputKind,
-    Provenance, Request, STATEMENTS, Setting, Settings,
+    Provenance, Request, STATEMENTS, Setting, Settings, report_settings,
 };
 use crate::table::{Data, Table};
 use crate::{Error, Result};
@@ -20,7 +20,7 @@ const CITATIONS: &str = include_str!("citations.json");
 
 pub fn card_settings() -> Vec<Setting> {
     let statements = STATEMENTS.map(|(key, label)| Setting::text(key, label));
-    plan::settings().into_iter().chain(statements).collect()
+    report_settings().into_iter().chain(statements).collect()
 }
 
 pub fn plan_card(model: &Model, mut request: Request, tables: Inputs) -> Job<'_, Card> {

@@ -28,15 +28,6 @@ const GROUPED: &str = "outcomes";
 const NO_RETRAINING: &str =
     "It trains the model again, which takes longer. Make the report with retraining to include it.";
 
-/// An analysis that has a setting of the same name is given it.
-pub fn settings() -> Vec<Setting> {
-    vec![
-        Setting::flag("retrain", "Retraining").help("Also runs whatever trains the model again."),
-        Setting::text("by", "Date or order column").help("The column that monitoring goes by."),
-        Setting::list("groups", "Groups").help("The columns by which outcomes are broken down."),
-    ]
-}
-
 pub fn analyses(
     model: &Model,
     shared: &Request,

@@ -47,7 +47,12 @@ pub fn panel(model: &Model, analysis: &AnalysisInfo) -> AnyView {
 }
 
 fn run(model: &Model, analysis: &AnalysisInfo) -> AnyView {
-    let (address, case_use, takes_field) = (Address::get(), analysis.case, analysis.features);
+    let (address, takes_field) = (Address::get(), analysis.features);
+    let case_use = match analysis.case {
+        // With no number of cases to set it is always of one, whether or not a request names it.
+        CaseUse::Optional if analysis.about.budget.is_none() => CaseUse::Required,
+        other => other,
+    };
     let is_single = address.select(move |view| match case_use {
         CaseUse::Optional => view.single.unwrap_or(false),
         other => other == CaseUse::Required,
@@ -116,6 +121,7 @@ fn explain(address: Address, kind: InputKind, job: Job, case: usize) {
         let (row, own) = (text.is_none().then_some(case), Own { text, ..Own::default() });
         *view = View { page, model: view.model.take(), row, own, ..View::default() };
     });
+    window().scroll_to_with_x_and_y(0.0, 0.0);
 }
 
 /// The fields that an analysis looks at. A column that the model does not read can be typed in.

@@ -1,7 +1,10 @@
 //! The validator's workbench: every analysis that the engine describes, the model card and replay.
 
 mod analysis;
+mod card;
 mod case;
+mod errand;
+mod replay;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -13,7 +16,14 @@ use crate::panels::controls::{Opt, Select};
 use crate::panels::status::Problem;
 use crate::panels::study::flag_sign;
 
+/// What the page holds besides analyses, by their names in the address.
+const CARD: &str = "card";
+const REPLAY: &str = "replay";
+/// The question that those two answer.
+const EVIDENCE: &str = "What goes on file?";
+
 pub fn page(model: &Model) -> AnyView {
+    replay::take_drops();
     let (listed, again) = (RwSignal::new(None::<Result<Vec<_>, Failure>>), Trigger::new());
     let model = StoredValue::new(model.clone());
     Effect::new(move || {
@@ -37,14 +47,17 @@ pub fn page(model: &Model) -> AnyView {
 fn workbench(model: StoredValue<Model>, analyses: Vec<AnalysisInfo>) -> AnyView {
     let address = Address::get();
     let usable = analyses.iter().find(|analysis| analysis.about.unavailable.is_none());
-    let opening = usable.map_or(String::new(), |analysis| analysis.about.id.clone());
+    let opening = usable.map_or(CARD.into(), |analysis| analysis.about.id.clone());
     let chosen =
         address.select(move |view| view.analysis.clone().unwrap_or_else(|| opening.clone()));
     let contents = contents(model, &analyses, chosen);
+    let maker = card::Maker::new(model);
     let content = move || {
         let (id, model) = (chosen.get(), model.get_value());
         untrack(|| match analyses.iter().find(|analysis| analysis.about.id == id) {
             Some(analysis) => analysis::panel(&model, analysis),
+            None if id == CARD => maker.panel(),
+            None if id == REPLAY => replay::panel(&model),
             None => {
                 let message = format!("This model has no analysis “{id}”. Pick another.");
                 view! { <Problem message /> }.into_any()
@@ -81,6 +94,9 @@ fn contents(model: StoredValue<Model>, analyses: &[AnalysisInfo], chosen: Memo<S
     let abouts = || analyses.iter().map(|analysis| &analysis.about);
     let mut options: Vec<Opt> = abouts().map(|it| under(&it.family, &it.id, &it.name)).collect();
     options.sort_by_key(|option| abouts().position(|about| about.family == option.group));
+    options.extend(
+        [(CARD, card::NAME), (REPLAY, replay::NAME)].map(|(id, name)| under(EVIDENCE, id, name)),
+    );
 
     let entry = |option: &Opt| {
         let id = StoredValue::new(option.value.clone());

@@ -142,6 +142,9 @@ impl Shown {
                     }
                 }
             }
+            // A picture comes straight after the findings.
+            let first = pieces.iter().position(|piece| matches!(piece, Piece::Charts(_)));
+            first.inspect(|&first| pieces[..=first].rotate_right(1));
             pieces
         });
         let show = move |piece| match piece {

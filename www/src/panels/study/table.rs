@@ -12,6 +12,12 @@ use crate::panels::numbers::{PAGE, pager};
 pub fn show(shown: Shown, id: String) -> AnyView {
     let name = id.clone();
     let table = shown.select(move |study| study.table(&name).cloned());
+    let title = shown.select(move |study| {
+        let title = table.read().as_ref().map(|table| table.title.clone()).unwrap_or_default();
+        let is_taken =
+            study.charts.iter().any(|chart| chart.title == title && shown.wants(&chart.id));
+        if is_taken { format!("{title}: the figures") } else { title }
+    });
     let make = move |_| {
         let (table, stem) = (table.get()?, shown.stem.get()?);
         let file = |csv: String| (format!("{stem}-{}", table.id), spreadsheet(&csv));
@@ -21,7 +27,7 @@ pub fn show(shown: Shown, id: String) -> AnyView {
     view! {
         <div class="piece" data-table=id>
             <div class="tools">
-                <h3>{move || table.read().as_ref().map(|table| table.title.clone())}</h3>
+                <h3>{title}</h3>
                 {export_menu("Export", &[CSV], ready, Callback::new(make))}
             </div>
             <p class="subtitle">{move || table.read().as_ref().map(|table| table.caption.clone())}</p>
@@ -39,7 +45,7 @@ pub fn figures(table: Memo<Option<StudyTable>>, on_open: Option<Callback<usize>>
         let table = table.read();
         let table = table.as_ref()?;
         let is_numeric = |at: usize| table.rows.iter().any(|row| row.cells[at].number().is_some());
-        let class = |at: usize| (at > 0 && is_numeric(at)).then_some("number");
+        let class = |at: usize| (at > 0).then(|| if is_numeric(at) { "number" } else { "words" });
         let classes: Vec<_> = (0..table.columns.len()).map(class).collect();
         let heading = |(column, &class): (&StudyColumn, &Option<&'static str>)| {
             view! { <th scope="col" class=class>{column.label.clone()}</th> }
