@@ -78,9 +78,12 @@ fn fields() -> Vec<Field> {
     };
     let term = whole("term", "Loan term", Some("{} months"), [12.0, 84.0]);
     let years = whole("years_in_job", "Time in job", Some("{} years"), [0.0, 30.0]);
+    // As one reason, the two are never taken from different applicants.
+    let sized = |field| Field { reason: Some("Size of the loan for your income".into()), ..field };
+    let loan = sized(euros("amount", "Loan amount", [3000.0, LARGEST_LOAN]));
     vec![
-        euros("income", "Monthly income", [1000.0, 5500.0]),
-        moving(Direction::Down, false, euros("amount", "Loan amount", [3000.0, LARGEST_LOAN])),
+        sized(euros("income", "Monthly income", [1000.0, 5500.0])),
+        moving(Direction::Down, false, loan),
         Field { possible: Some([1.0, 120.0]), ..term },
         moving(Direction::Down, false, card_use()),
         moving(Direction::Down, true, late_payments()),
