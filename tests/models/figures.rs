@@ -34,6 +34,9 @@ fn the_table_models_reach_their_stated_figures() {
     assert!((confirmed_table("taiwan-all-fields").accuracy.unwrap() - 0.81).abs() < 0.01);
     assert!(confirmed_table("german").auc.unwrap() >= 0.7);
     assert!(confirmed_table("mortgage").auc.unwrap() >= 0.8);
+    for model in ["logistic", "network", "three", "audit", "vendor"] {
+        confirmed_table(&format!("teaching-{model}"));
+    }
 }
 
 #[test]

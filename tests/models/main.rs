@@ -5,6 +5,7 @@ mod gradients;
 mod localisation;
 mod mortgage;
 mod shipped;
+mod teaching;
 mod training;
 
 #[path = "../../models/rebuild/collateral/network.rs"]
