@@ -93,6 +93,7 @@ test("1, 2 and 5 workers give the same bits, which agree with the command line",
         table.explain({ method: "permutation-shap", input: { row: 4 }, seed: 9 }),
         table.effect({ method: "ice", features: ["LIMIT_BAL"], samples: 600 }),
         table.explainAll({ method: "ig", first: 5 }),
+        table.validate({ method: "fidelity", samples: 6 }),
         image.explain({ method: "rise", input: { row: 1 }, samples: slow ? null : 60 }),
       ]);
       texts.push(JSON.stringify(records));
@@ -128,6 +129,29 @@ test("a job streams its estimate, and cancelling it leaves the model usable", as
   assert.equal(partial.provenance.stopped, "running");
   assert.ok(partial.result.parts.every(({ error }) => error > 0));
   assert.equal(partial.result.score, score);
+});
+
+test("an analysis loads the full engine, and a cancelled one has studied what it finished", async (t) => {
+  const page = await open(t);
+  const [started, ids, outcome, partial] = await page.evaluate(async () => {
+    const model = await load("models/taiwan", { workers: 2 });
+    const before = workers.length;
+    const ids = (await model.analyses()).map(({ id }) => id);
+    const stop = new AbortController();
+    let partial;
+    const onProgress = (progress) => (partial = progress.partial) && stop.abort();
+    const outcome = await failure(
+      model.validate({ method: "fidelity", samples: 6000 }, { signal: stop.signal, onProgress }),
+    );
+    return [[before, workers.length], ids, outcome, partial];
+  });
+  assert.deepEqual(started, [2, 4]);
+  assert.ok(ids.includes("fidelity"));
+  assert.match(outcome, /^cancelled/);
+  assert.equal(partial.provenance.stopped, "running");
+  const [{ count, unit }] = partial.result.basis;
+  assert.ok(count >= 1 && count < 6000 && unit.startsWith("row"));
+  assert.equal(partial.result.tables[0].rows.at(-1).id, "random");
 });
 
 test("a crash of either worker changes nothing in the result", async (t) => {

@@ -91,6 +91,30 @@ fn texts() {
 }
 
 #[test]
+fn analyses_of_explanations() {
+    let validate = |(method, samples, settings): (&str, Option<usize>, Value)| json!({"command": "validate", "method": method, "samples": samples, "settings": settings});
+    let of_methods = |samples, methods: &[&str]| {
+        ["agreement", "stability", "fidelity", "randomisation"]
+            .map(|id| validate((id, Some(samples), json!({"methods": methods}))))
+    };
+    let of_rows = [
+        ("lime-spread", None, json!({"repeats": 3, "draws": 200})),
+        ("shap-noise", None, json!({"repeats": 3, "small": 5, "large": 10})),
+    ];
+    let requests = [&of_methods(33, &["ig", "lime"])[..], &of_rows.map(validate)].concat();
+    assert_eq!(assert_same_bits(&open_model("taiwan").unwrap(), requests, &[1, 2]), 6);
+    let requests = of_methods(2, &["gradient-shap", "grad-cam"]).into();
+    assert_eq!(assert_same_bits(&open_model("collateral").unwrap(), requests, &[2]), 4);
+}
+
+#[test]
+#[ignore = "slow"]
+fn retraining() {
+    let request = json!({"command": "validate", "method": "roar", "samples": 300});
+    assert_eq!(assert_same_bits(&open_model("taiwan").unwrap(), vec![request], &[1, 2]), 1);
+}
+
+#[test]
 fn a_case_is_untouched_by_those_before_it() {
     let model = open_model("taiwan").unwrap();
     let explain = |row| {

@@ -9,6 +9,7 @@ mod credit;
 mod determinism;
 mod dictionary;
 mod docs;
+mod explanations;
 mod images;
 mod messages;
 mod replay;

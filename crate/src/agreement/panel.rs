@@ -23,7 +23,8 @@ impl Hearing {
     }
 
     fn named(&self, parts: &[usize]) -> String {
-        in_series(parts.iter().map(|&part| &self.parts[part].label))
+        let labels = parts.iter().map(|&part| &self.parts[part].label);
+        if parts.is_empty() { "none".into() } else { in_series(labels) }
     }
 }
 

@@ -7,8 +7,7 @@ use super::{Analysis, Attribution, Inquiry, Recipe, USUAL, chore};
 use crate::Result;
 use crate::agreement::{Name, compare, descending, sizes};
 use crate::schema::{
-    About, CaseUse, Cell, Flag, Setting, Study, StudyTable, View, format_number, in_series,
-    percent, sentence_case,
+    About, CaseUse, Cell, Flag, Setting, Study, StudyTable, View, format_number, in_series, percent,
 };
 use crate::stats::largest;
 use crate::subject::usual_kernel_width;
@@ -53,7 +52,7 @@ fn trials(usual: &Recipe, fields: usize) -> [Trial; 3] {
     let limited = |(kept, selection): (usize, &str)| {
         let name = Name::new(
             format!("{selection}-{kept}"),
-            format!("{kept}, {}", selection.replace('-', " ")),
+            format!("{kept} fields ({})", selection.replace('-', " ")),
         );
         (name, usual.clone().with("features", kept as f64).with("selection", selection))
     };
@@ -76,7 +75,7 @@ fn trials(usual: &Recipe, fields: usize) -> [Trial; 3] {
             id: "features",
             what: "number of fields",
             caption: "How many fields are kept, and how they are chosen. Those that are left out get 0.",
-            variants: limits.chain([(Name::new("all", "All"), usual.clone())]).collect(),
+            variants: limits.chain([(Name::new("all", "All fields"), usual.clone())]).collect(),
         },
     ]
 }
@@ -192,8 +191,7 @@ async fn study(inquiry: &Inquiry<'_>) -> Result<Study> {
             let own: Vec<Option<Attribution>> = own.iter().map(|run| run.clone().ok()).collect();
             trial(inquiry, each, &varied[0].clone()?, &own, &mut study);
             for ((name, _), run) in each.variants.iter().zip(own) {
-                let label = format!("{}: {}", sentence_case(each.what), name.label);
-                fits.push_named(&name.id, &label, [run.and_then(|run| run.fit).into()]);
+                fits.push_named(&name.id, &name.label, [run.and_then(|run| run.fit).into()]);
             }
             rest = later;
         }

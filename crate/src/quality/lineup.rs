@@ -1,5 +1,7 @@
 //! What the analyses of several methods share: their settings, their cases and the random floor.
 
+use rand::seq::SliceRandom;
+
 use super::{ABOUT, Attribution, Inquiry, Recipe, Specimen};
 use crate::agreement::{GRID, INTERVAL, Name};
 use crate::job::{Stream, stream};
@@ -12,6 +14,9 @@ use crate::{Error, Result};
 pub const ANY_INPUT: About =
     About { inputs: About::USUAL.inputs, budget: Some(("cases", 1, 100_000)), ..ABOUT };
 
+/// Student's 97.5% points for 1 to 9 degrees of freedom. Beyond them a correction in 1 ÷ n is
+/// good to 0.03.
+const STUDENT: [f64; 9] = [12.71, 4.3, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26];
 /// An image or a text costs a thousand times a row.
 const MEDIA_CASES: usize = 8;
 
@@ -81,10 +86,12 @@ pub fn mean_of<T>(cases: &[T], figure: impl Fn(&T) -> f64) -> Cell {
     Cell::mean_of(cases.iter().map(figure))
 }
 
-/// Judges a method by its lead over the floor. Without an error, the sign alone decides.
-pub fn verdict(lead: &Cell) -> Option<Flag> {
+/// Judges a method by its mean lead over the floor in some `cases`. In one, the sign alone decides.
+pub fn verdict(lead: &Cell, cases: usize) -> Option<Flag> {
     let lead = lead.measured()?;
-    Some(match INTERVAL * lead.error.unwrap_or(0.0) {
+    let quantile = STUDENT.get(cases.saturating_sub(2)).copied();
+    let quantile = quantile.unwrap_or(INTERVAL + 2.7 / cases as f64);
+    Some(match quantile * lead.error.unwrap_or(0.0) {
         reach if lead.value > reach => Flag::Good,
         reach if lead.value <= -reach => Flag::Concern,
         _ => Flag::Noise,
@@ -100,8 +107,13 @@ pub struct Lineup {
 impl Lineup {
     /// `rows` is the usual size of the sample of a table.
     pub fn new(inquiry: &Inquiry, rows: usize) -> Result<Self> {
-        let usual = if inquiry.model.kind() == InputKind::Table { rows } else { MEDIA_CASES };
-        Ok(Self { recipes: recipes(inquiry)?, specimens: inquiry.specimens(&inquiry.rows(usual))? })
+        let is_table = inquiry.model.kind() == InputKind::Table;
+        let mut rows = inquiry.rows(if is_table { rows } else { MEDIA_CASES });
+        // What a cancelled run has finished is then a fair sample too, however the file is sorted.
+        if is_table {
+            rows.shuffle(&mut stream(inquiry.request.seed, u64::from(u32::MAX) - 1));
+        }
+        Ok(Self { recipes: recipes(inquiry)?, specimens: inquiry.specimens(&rows)? })
     }
 
     /// Starts a study of the first `done` cases. `found` gives a method's attribution of a case.

@@ -23,6 +23,7 @@ mod randomisation;
 mod recipe;
 mod repeats;
 pub mod retrain;
+mod roar;
 mod shap_noise;
 mod stability;
 pub mod statistics;
@@ -49,6 +50,7 @@ pub const ANALYSES: &[Analysis] = &[
     shap_noise::ANALYSIS,
     fidelity::ANALYSIS,
     randomisation::ANALYSIS,
+    roar::ANALYSIS,
     monitoring::ANALYSIS,
     dictionary::ANALYSIS,
 ];

@@ -8,7 +8,9 @@ use super::lineup::{self, ANY_INPUT, Lineup, columns, draws, mean_of, with_floor
 use super::{Analysis, Attribution, Bench, Chore, Inquiry, Recipe, Specimen, USUAL, chore};
 use crate::agreement::{rank_correlation, sizes};
 use crate::model::Model;
-use crate::schema::{About, CaseUse, Cell, Flag, Study, StudyTable, View, in_series};
+use crate::schema::{
+    About, CaseUse, Cell, Flag, Study, StudyTable, View, format_number, in_series,
+};
 use crate::{Code, Result};
 
 pub const ANALYSIS: Analysis = Analysis {
@@ -123,7 +125,7 @@ fn write(inquiry: &Inquiry, lineup: &Lineup, found: &[Vec<Vec<Attribution>>]) ->
                 group.push(format!(
                     "{} ({})",
                     recipe.name,
-                    format!("{likeness:.2}").replace('-', "−")
+                    format_number((100.0 * likeness).round() / 100.0, 2)
                 ));
             }
             None => blank.push(recipe.name.clone()),

@@ -6,7 +6,7 @@ from functools import partial
 
 from . import cases, fixtures
 from .folders import FIXTURES, INPUTS, from_root
-from .suites import credit, images, tables, textbook, texts
+from .suites import credit, explanations, images, tables, textbook, texts
 
 SUITES: dict[str, Callable[[], list[cases.Case]]] = {
     "relu-mlp": tables.relu_mlp,
@@ -23,6 +23,9 @@ SUITES: dict[str, Callable[[], list[cases.Case]]] = {
     "taiwan-credit": credit.taiwan,
     "mortgage-credit": credit.mortgage,
     "smooth-mlp-credit": credit.smooth_mlp,
+    "smooth-mlp-explanations": explanations.smooth_mlp,
+    "smooth-cnn-explanations": explanations.smooth_cnn,
+    "tiny-bert-explanations": explanations.tiny_bert,
     "collateral": images.collateral,
     "resnet18": images.resnet18,
     "narrative": partial(texts.shipped, "narrative"),
@@ -37,7 +40,7 @@ HUB_MODELS = {
 
 
 def model_of(suite: str) -> str:
-    suite = suite.removesuffix("-credit")
+    suite = suite.removesuffix("-credit").removesuffix("-explanations")
     return (
         from_root(FIXTURES / suite) if (FIXTURES / suite).is_dir() else HUB_MODELS.get(suite, suite)
     )

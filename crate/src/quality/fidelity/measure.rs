@@ -10,11 +10,11 @@ use crate::Result;
 use crate::agreement::descending;
 use crate::job::Stream;
 use crate::quality::lineup::draws;
-use crate::quality::recipe::common_parts;
+use crate::quality::recipe::{Explainer, common_parts};
 use crate::quality::{Attribution, Bench, Chore, Inquiry, Recipe, Specimen};
 use crate::schema::{InputKind, Options};
 use crate::stats::{add_scaled, mean};
-use crate::subject::{Coalition, Game, Subject};
+use crate::subject::{Coalition, Game, Objective, Subject};
 
 /// Random attributions behind the floor of a case's infidelity. They take no scores.
 const FLOOR_DRAWS: usize = 32;
@@ -92,6 +92,29 @@ async fn curve(game: &Game<'_>, order: &[usize], steps: usize, shown: bool) -> R
     game.scores(&(0..=steps).map(at).collect::<Vec<_>>()).await
 }
 
+/// A method without signs shows evidence for the class that it is given. Where the case as a whole
+/// speaks against the target, it gets the other class of two, and its values count against.
+async fn directed(
+    bench: &Bench<'_>,
+    explainer: &Explainer<'_>,
+    game: &Game<'_>,
+    specimen: &Specimen,
+    objective: Objective,
+) -> Result<Attribution> {
+    let explain = async |objective| {
+        explainer.explain_case(explainer.case(specimen)?, objective, specimen.seed).await
+    };
+    let (found, [hidden, whole]) = (explain(objective).await?, game.ends().await?);
+    if found.signed || whole >= hidden || bench.model.manifest.output.classes.len() != 2 {
+        return Ok(found);
+    }
+    let mut other = objective;
+    other.target = 1 - objective.target;
+    let mut found = explain(other).await?;
+    found.values.iter_mut().for_each(|value| *value = -*value);
+    Ok(found)
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Hide {
     /// None for the random floor.
@@ -152,7 +175,8 @@ impl Chore for Hide {
             match &explainer {
                 None => found = self.floor(bench, game, subject.parts(), specimen).await?,
                 Some(explainer) => {
-                    found.attribution = explainer.explain(specimen).await?;
+                    found.attribution =
+                        directed(bench, explainer, game, specimen, objective).await?;
                     let order = &descending(&found.attribution.values, subject.parts());
                     found.curves = [
                         curve(game, order, steps, false).await?,

@@ -63,31 +63,27 @@ fn summary(inquiry: &Inquiry, names: &[Name], found: &[Vec<Faithfulness>], study
     let mut table = StudyTable::new("summary", "Fidelity beside a random attribution", columns)
         .percent(&["gain"])
         .caption(format!("Infidelity is the mean squared error in foretelling how the score falls when a quarter of the {parts} are hidden, and the gain is the share of a random attribution's error that is gone. Lower infidelity and deletion, and higher gain and insertion, are better. Marks compare each case with its own random floor."));
-    // Each figure, and the sign that makes more of it better.
-    type Figure = (fn(&Faithfulness) -> f64, f64);
-    let figures: [Figure; 4] = [
-        (|it| it.infidelity, -1.0),
-        (|it| it.gain, 1.0),
-        (|it| it.deletion, -1.0),
-        (|it| it.insertion, 1.0),
-    ];
     let (mut gains, mut sound, mut unproven, mut failed) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (method, name) in names.iter().enumerate() {
-        let cells = figures.map(|(figure, better)| {
-            let lead =
-                mean_of(found, |case| better * (figure(&case[method]) - figure(&case[floor])));
-            mean_of(found, |case| figure(&case[method]))
-                .flagged(verdict(&lead).filter(|_| method != floor))
-        });
-        let any = |flag| {
-            cells[1..].iter().any(|cell| cell.measured().is_some_and(|it| it.flag == Some(flag)))
+        let of = |figure: fn(&Faithfulness) -> f64| mean_of(found, |case| figure(&case[method]));
+        let judge = |merit: fn(&Faithfulness) -> f64| {
+            let lead = mean_of(found, |case| merit(&case[method]) - merit(&case[floor]));
+            verdict(&lead, found.len()).filter(|_| method != floor)
         };
+        // Infidelity is judged by the gain, in which a few extreme cases do not outweigh the rest.
+        let flags = [judge(|it| it.gain), judge(|it| -it.deletion), judge(|it| it.insertion)];
+        let cells = [
+            of(|it| it.infidelity).flagged(flags[0]),
+            of(|it| it.gain).flagged(flags[0]),
+            of(|it| it.deletion).flagged(flags[1]),
+            of(|it| it.insertion).flagged(flags[2]),
+        ];
         if method != floor {
             gains.extend(cells[1].number().map(|gain| (gain, &name.label)));
-            let group = if any(Flag::Concern) {
+            let group = if flags.contains(&Some(Flag::Concern)) {
                 &mut failed
-            } else if any(Flag::Noise) {
+            } else if flags.contains(&Some(Flag::Noise)) {
                 &mut unproven
             } else {
                 &mut sound
@@ -106,7 +102,8 @@ fn summary(inquiry: &Inquiry, names: &[Name], found: &[Vec<Faithfulness>], study
         (sound, Flag::Good, "Better than random on every measure"),
     ];
     for (names, flag, verdict) in groups.into_iter().filter(|group| !group.0.is_empty()) {
-        study.find(flag, format!("{verdict}: {}.", in_series(names)));
+        let scope = if found.len() == 1 { ", in this one case" } else { "" };
+        study.find(flag, format!("{verdict}{scope}: {}.", in_series(names)));
     }
     study.show(table, "Gain over a random attribution", View::Bars { values: vec!["gain".into()] });
 }
@@ -115,7 +112,7 @@ fn write(inquiry: &Inquiry, lineup: &Lineup, found: &[Vec<Faithfulness>]) -> Stu
     let mut study =
         lineup.study(inquiry, found.len(), |case, method| &found[case][method].attribution);
     study.rests_on(inquiry.options.required("probes") as usize, "probes of each, at most");
-    let (names, [cases, parts]) = (with_floor(&lineup.recipes), inquiry.bench.nouns());
+    let (names, [_, parts]) = (with_floor(&lineup.recipes), inquiry.bench.nouns());
     summary(inquiry, &names, found, &mut study);
     let steps = measure::steps(inquiry.bench);
     let curves = [("deletion", "hidden", "falls"), ("insertion", "shown", "rises")];
@@ -140,13 +137,13 @@ fn write(inquiry: &Inquiry, lineup: &Lineup, found: &[Vec<Faithfulness>]) -> Stu
     if lineup.recipes.iter().any(|recipe| matches!(&*recipe.method, "gradient" | "smoothgrad")) {
         study.notes.push(format!("Gradient and SmoothGrad give slopes, which do not claim to say what hiding {parts} does."));
     }
-    let is_lowered = |case: &&Vec<Faithfulness>| case[0].curves[0][0] < case[0].curves[0][steps];
-    let lowered = found.iter().filter(is_lowered).count();
-    if lowered > 0 && found[0].iter().rev().skip(1).any(|it| !it.attribution.signed) {
-        study.notes.push(format!(
-            "A method without signs is read as evidence for the target. In {lowered} of the {} {cases} the evidence is mostly against it: choose the other class as the target to test those.",
-            found.len()
-        ));
+    let (methods, classes) =
+        (&found[0][..lineup.recipes.len()], &inquiry.model.manifest.output.classes);
+    if classes.len() == 2 && methods.iter().any(|found| !found.attribution.signed) {
+        study.notes.push(
+            "A method without signs is read as evidence for the class that each case leans to."
+                .into(),
+        );
     }
     study
 }

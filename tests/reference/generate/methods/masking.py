@@ -8,6 +8,7 @@ import numpy as np
 from captum.attr import FeatureAblation, Occlusion
 from skimage.segmentation import slic
 from sklearn.metrics.cluster import contingency_matrix
+from torch import Tensor
 
 from .. import engine
 from ..cases import Case, at_least, close, sampled, within
@@ -16,12 +17,15 @@ from ..subjects.subject import Subject
 from .gradients import gradients
 
 
-def occlusion_of_parts(subject: Subject, **settings: Any) -> Case:
-    baseline = subject.baseline(settings, subject.hiding_baseline)
+def ablated(subject: Subject, baseline: Tensor) -> np.ndarray:
     ablation = FeatureAblation(subject.function)
     drops = ablation.attribute(subject.point, baseline, target=0, feature_mask=subject.owners + 1)
     # Captum writes a part's value on each of its elements.
-    values = subject.per_part(drops) / subject.per_part(drops.new_ones(drops.shape))
+    return subject.per_part(drops) / subject.per_part(drops.new_ones(drops.shape))
+
+
+def occlusion_of_parts(subject: Subject, **settings: Any) -> Case:
+    values = ablated(subject, subject.baseline(settings, subject.hiding_baseline))
     request = subject.request("occlusion", settings)
     return subject.case(request, "Captum FeatureAblation", subject.close(values))
 
