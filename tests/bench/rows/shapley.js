@@ -60,10 +60,10 @@ export async function measure(site, { relaxedSimd }) {
   if (error(theirs) > 0.02 * Math.max(...truth.map(Math.abs)))
     throw new Error("shapley: the two sides disagree");
   let ours;
-  for (let walks = 2; !ours || error(ours) > error(theirs); walks++)
-    ours = await ourRuns(walks * WALK, seeds);
+  let walks = 1;
+  while (!ours || error(ours) > error(theirs)) ours = await ourRuns(++walks * WALK, seeds);
   const [ourError, peerError] = [ours, theirs].map((runs) => error(runs).toExponential(1));
   const time = (runs) => median(runs.map((run) => run.time));
-  const detail = `our error is ${ourError}, the peer's ${peerError}`;
+  const detail = `our error is ${ourError} after ${walks} walks, the peer's ${peerError}`;
   return { ours: time(ours), peer: time(theirs), detail };
 }
