@@ -59,7 +59,7 @@ fn a_card_says_what_was_not_run() {
 fn a_card_of_a_users_model_is_written_whole_and_replays() {
     let scratch = tempfile::tempdir().unwrap();
     let here = scratch.path();
-    fs::copy("tests/onnx/models/sklearn-logistic.onnx", here.join("own.onnx")).unwrap();
+    fs::copy("tests/onnx/models/torch-activations.onnx", here.join("own.onnx")).unwrap();
     let inputs = fs::read_to_string("tests/onnx/inputs/numbers-data.csv").unwrap();
     fs::write(here.join("rows.csv"), &inputs).unwrap();
     let run = |line: &str| {

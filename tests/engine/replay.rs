@@ -166,6 +166,7 @@ fn a_replay_makes_the_choices_of_its_record() {
         let asking = |precision| json!({"method": method, "input": {"row": 1}, "settings": {"precision": precision}});
         let mut record = recorded(&model, asking(0.001), &tables);
         record["request"]["settings"]["precision"] = 0.5.into();
+        record["provenance"]["stopped"] = "precise".into();
         let found = replayed(&model, &record, &tables).unwrap();
         assert!(found.verdict < Likeness::Different, "{method}: {found:?}");
     }
@@ -210,6 +211,13 @@ fn only_gradients_through_switches_in_another_build_get_the_wider_tolerance() {
             if build.is_some() { vec!["version", "build"] } else { vec![] }
         );
     }
+}
+
+/// Saved records name it, so no release may change it for a model that has not changed.
+#[test]
+fn a_models_hash_is_stable() {
+    let hash = "276221a92f5936faf5e3a916c6814215492f161f424d5948db26c5731a1b00f1";
+    assert_eq!(open_model("german").unwrap().hash, hash);
 }
 
 #[test]
@@ -278,7 +286,7 @@ fn the_command_finds_a_records_files_and_exits_with_1_where_it_differs() {
 
     for name in [
         "models/torch-cnn.onnx",
-        "models/sklearn-logistic.onnx",
+        "models/torch-activations.onnx",
         "inputs/numbers-data.csv",
         "inputs/noise-22x18.png",
     ] {
@@ -287,7 +295,7 @@ fn the_command_finds_a_records_files_and_exits_with_1_where_it_differs() {
     }
     for line in [
         "explain torch-cnn.onnx --image noise-22x18.png --method gradient --set mean=0.2 --set std=0.5",
-        "explain sklearn-logistic.onnx --data numbers-data.csv --row 2 --method exact-shap",
+        "explain torch-activations.onnx --data numbers-data.csv --row 2 --method exact-shap",
     ] {
         assert_eq!(status_and_text(here, &format!("{line} --out own.json")).0, Some(0), "{line}");
         expect("replay own.json", 0, "Identical");
