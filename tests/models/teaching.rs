@@ -74,7 +74,7 @@ fn every_student_can_find_what_was_planted() {
 
 #[test]
 #[ignore = "downloads DistilBERT, and takes minutes"]
-fn attention_fails_the_deletion_test_on_every_sentence() {
+fn rollout_puts_first_a_part_that_hardly_matters_in_every_sentence() {
     check(SLOW, &planted()[SLOW]);
 }
 
