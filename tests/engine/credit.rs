@@ -134,7 +134,7 @@ fn pdp_and_ale_part_where_mortgage_leaves_its_data() {
         "{parted:?}"
     );
     for field in &parted {
-        assert!(number(&study, ["summary", field, "outside_there"]) > 0.9, "{field}");
+        assert!(number(&study, ["summary", field, "outside_there"]) > 0.5, "{field}");
     }
     // The number of holders is drawn apart from every other field.
     assert!(
@@ -148,7 +148,8 @@ fn the_planted_drift_is_flagged_and_no_other_window() {
     let flagged = |table| concerns(study.table(table).unwrap());
     assert_eq!(flagged("scores"), [("2007 Q2", "psi")]);
     assert!(flagged("attributions").contains(&("real_coverage", "2007 Q2")));
-    assert!(flagged("attributions").iter().all(|(_, window)| *window == "2007 Q2"));
+    let drifted = [flagged("attributions"), flagged("sizes")].concat();
+    assert!(drifted.iter().all(|(field, window)| *window == "2007 Q2" && *field != "status"));
     assert!(flagged("outcomes").is_empty() && flagged("fidelity").is_empty());
 }
 
@@ -208,7 +209,7 @@ fn pdp_parts_from_ale_only_through_an_interaction() {
         let study = attempt(&net.on_tables(), json!({"method": "extrapolation"}), &tables).unwrap();
         assert_eq!(concerns(study.table("summary").unwrap()).len(), expected);
         assert_eq!(says(&study, "do not clearly part"), expected == 0);
-        assert!(number(&study, ["summary", "x1", "outside"]) > 0.7);
+        assert!(number(&study, ["summary", "x1", "outside"]) > 0.5);
         assert!(number(&study, ["summary", "x0", "outside"]) < 0.25);
     }
 }

@@ -3,9 +3,9 @@
 use crate::quality::statistics::bands::Bands;
 use crate::quality::statistics::divergence::divergence;
 use crate::quality::statistics::ranking::error_of_mean;
-use crate::quality::statistics::tails::LEVEL;
+use crate::quality::statistics::tails::{LEVEL, normal};
 use crate::schema::{Cell, Flag};
-use crate::stats::mean;
+use crate::stats::{mean, standard_deviation};
 
 const BANDS: usize = 10;
 /// In a smaller window the bands are too thin for the test.
@@ -16,6 +16,7 @@ pub const FEWEST_ROWS: usize = 50;
 pub struct Rule {
     /// How many of the first windows are the reference.
     pub reference: usize,
+    /// Of the population stability index.
     pub threshold: f64,
 }
 
@@ -33,19 +34,30 @@ impl Rule {
         // Bands drawn on both sets see a change even where the baseline is constant.
         let bands = Bands::of_numbers(&[&baseline[..], own].concat(), BANDS);
         let Some(found) = divergence(bands.compare([&baseline, own])) else { return Cell::Empty };
-        let is_sure =
-            found.p_value < LEVEL / tests as f64 && own.len().min(baseline.len()) >= FEWEST_ROWS;
-        let flag = if is_sure { Flag::Concern } else { Flag::Noise };
+        let flag = verdict(found.p_value, tests, [own.len(), baseline.len()]);
         Cell::from(found.value).flagged((found.value > self.threshold).then_some(flag))
     }
 
-    /// The change in the mean.
-    pub fn shift(self, by_window: &[Vec<f64>], window: usize) -> Cell {
+    /// The change in the mean. Beyond `least` it is a concern, unless chance explains it likewise.
+    pub fn shift(self, by_window: &[Vec<f64>], window: usize, tests: usize, least: f64) -> Cell {
         let (baseline, own) = (self.baseline(by_window, window), &by_window[window]);
-        let error =
-            (!baseline.is_empty()).then(|| error_of_mean(own).hypot(error_of_mean(&baseline)));
-        Cell::from(mean(own) - mean(&baseline)).with_error(error)
+        if baseline.is_empty() {
+            return Cell::Empty;
+        }
+        let (change, sizes) = (mean(own) - mean(&baseline), [own.len(), baseline.len()]);
+        // A rare level makes Welch's error too small in a window that lacks it, and the pooled
+        // error too small in one that has it.
+        let welch = error_of_mean(own).hypot(error_of_mean(&baseline));
+        let weight: f64 = sizes.iter().map(|&size| (size as f64).recip()).sum();
+        let error = welch.max(standard_deviation(&[&baseline[..], own].concat()) * weight.sqrt());
+        let flag = verdict(normal(change / error), tests, sizes);
+        Cell::from(change).with_error(error).flagged((change.abs() > least).then_some(flag))
     }
+}
+
+fn verdict(p_value: f64, tests: usize, sizes: [usize; 2]) -> Flag {
+    let is_sure = p_value < LEVEL / tests as f64 && sizes.iter().all(|&size| size >= FEWEST_ROWS);
+    if is_sure { Flag::Concern } else { Flag::Noise }
 }
 
 pub fn is_concern(cell: &Cell) -> bool {

@@ -8,16 +8,19 @@ use super::performance::{Predictions, listed, rate, spoken};
 use super::statistics::ranking::error_of_mean;
 use super::statistics::tails::Z;
 use super::{ABOUT, Analysis, Inquiry, Recipe, USUAL, fidelity, lineup};
+use crate::agreement::descending;
 use crate::job::choose_rows;
 use crate::model::Model;
-use crate::schema::{About, Cell, Flag, Setting, Study, StudyTable, View, percent};
+use crate::schema::{About, Cell, Flag, Setting, Study, StudyTable, View, format_number, percent};
 use crate::stats::{largest, mean};
 use crate::{Error, Result};
 use drift::{FEWEST_ROWS, Rule, is_concern};
 use windows::{DATE_ORDERS, MOST_WINDOWS, PERIODS, Window};
 
-/// A field with less than this share of all attribution cannot drift in a way that matters.
+/// A change of under this share of a row's total attribution is no concern, however sure it is.
 const SLIGHT: f64 = 0.02;
+/// The fields with the largest attributions are followed.
+const MOST_FIELDS: usize = 30;
 
 pub const ANALYSIS: Analysis = Analysis {
     about: About {
@@ -53,7 +56,7 @@ fn settings(model: &Model) -> Vec<Setting> {
             .help("The first so many. By default, enough for a quarter of the rows."),
         Setting::number("drift_threshold", "Drift threshold", 0.0, 10.0)
             .by_default(0.1)
-            .help("The population stability index above which a window is flagged."),
+            .help("The population stability index of the scores above which a window is flagged."),
         Setting::whole("explained", "Rows explained in a window", FEWEST_ROWS, 10_000)
             .by_default(400.0),
         Setting::whole("tested", "Rows tested for fidelity in a window", 5, 1_000).by_default(25.0),
@@ -207,43 +210,39 @@ impl Monitor<'_, '_> {
         self.study.rests_on(found.len(), "explained rows");
         self.study.methods.push(recipe.used(inquiry.model, &found));
 
-        let size = |place: usize| found.iter().map(|it| it.values[place].abs()).sum::<f64>();
-        let sizes: Vec<f64> = (0..fields.len()).map(size).collect();
-        let least = (SLIGHT * sizes.iter().sum::<f64>()).min(largest(&sizes) / 4.0);
-        let mut places: Vec<usize> =
-            (0..fields.len()).filter(|&place| sizes[place] > least).collect();
-        places.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
-        let of_field = |&place: &usize| by_window(&sample, found.iter().map(|it| it.values[place]));
-        let values: Vec<Vec<Vec<f64>>> = places.iter().map(of_field).collect();
-
-        let ids = self.windows.iter().map(|window| (&window.label[..], &window.label[..]));
-        let grid = |id, title| {
-            StudyTable::new(id, title, [("field", "Field")].into_iter().chain(ids.clone()))
-        };
-        let mut drift = grid("attributions", "Drift in attributions").caption(format!(
-            "The population stability index of each field's attributions by {}, flagged as for \
-             scores. Fields with a slight share of all attribution are left out.",
-            recipe.name
-        ));
-        let mut shifts = grid("shifts", "Change in the mean attribution").caption(format!(
-            "What each field adds to the window's mean {}, against the reference.",
-            inquiry.bench.score_name()
-        ));
+        let size = |at: usize| found.iter().map(|it| it.values[at].abs()).sum::<f64>();
+        let sizes: Vec<f64> = (0..fields.len()).map(|at| size(at) / found.len() as f64).collect();
+        let least = SLIGHT * sizes.iter().sum::<f64>();
+        let places = descending(&sizes, fields.len().min(MOST_FIELDS));
+        let score = inquiry.bench.score_name();
         let (count, mut drifted) = (sample.len(), vec![Vec::new(); sample.len()]);
-        for (&place, values) in places.iter().zip(&values) {
-            let field = &fields[place];
-            let cells: Vec<Cell> =
-                (0..count).map(|at| rule.stability(values, at, count * places.len())).collect();
-            (0..count)
-                .filter(|&at| is_concern(&cells[at]))
-                .for_each(|at| drifted[at].push(field.label.clone()));
-            drift.push_named(&field.name, &field.label, cells);
-            shifts.push_named(
-                &field.name,
-                &field.label,
-                (0..count).map(|at| rule.shift(values, at)),
-            );
-        }
+        let tests = 2 * count * places.len();
+        let mut compare = |id: &str, title: &str, read: fn(f64) -> f64| {
+            let ids = self.windows.iter().map(|window| (&window.label[..], &window.label[..]));
+            let mut table = StudyTable::new(id, title, [("field", "Field")].into_iter().chain(ids));
+            for &place in &places {
+                let field = &fields[place];
+                let values = by_window(&sample, found.iter().map(|it| read(it.values[place])));
+                let cells: Vec<Cell> =
+                    (0..count).map(|at| rule.shift(&values, at, tests, least)).collect();
+                for (cell, names) in cells.iter().zip(&mut drifted) {
+                    if is_concern(cell) && !names.contains(&field.label) {
+                        names.push(field.label.clone());
+                    }
+                }
+                table.push_named(&field.name, &field.label, cells);
+            }
+            table.caption(format!(
+                "By {}, in the {score}, against the reference. A change of over {}, which is {} of \
+                 a row's total attribution, is flagged, or marked as noise if chance could have \
+                 put some figure there.",
+                recipe.name,
+                format_number(least, 2),
+                percent(SLIGHT, 1)
+            ))
+        };
+        let shifts = compare("attributions", "Change in the mean attribution", |value| value);
+        let reliance = compare("sizes", "Change in the mean absolute attribution", f64::abs);
         let drifted = self.windows.iter().zip(drifted).filter(|it| !it.1.is_empty());
         match listed(
             drifted.map(|(window, fields)| format!("{} ({})", window.label, listed(fields))),
@@ -255,9 +254,11 @@ impl Monitor<'_, '_> {
                 .study
                 .find(Flag::Concern, format!("The attributions have drifted in {drifted}.")),
         }
-        let range = [0.0, (5.0 * rule.threshold).max(0.1)];
-        self.study.charts.push(drift.chart("Population stability index", View::Matrix { range }));
-        self.study.tables.extend([drift, shifts]);
+        let changes = shifts.rows.iter().flat_map(|row| row.cells.iter().filter_map(Cell::number));
+        let reach = largest(&changes.collect::<Vec<_>>()).max(3.0 * least);
+        let view = View::Matrix { range: [-reach, reach] };
+        self.study.show(shifts, format!("Change in the {score}"), view);
+        self.study.tables.push(reliance);
         Ok(())
     }
 
@@ -276,30 +277,45 @@ impl Monitor<'_, '_> {
             };
             cells.push((0..recipes.len()).map(cell).collect::<Vec<Cell>>());
         }
+        // A method that never reaches the threshold is at fault itself, and no window is.
+        let mut unfit = Vec::new();
+        for (method, recipe) in recipes.iter().enumerate() {
+            if cells.iter().all(|row| row[method].number() < Some(threshold)) {
+                cells.iter_mut().for_each(|row| row[method] = row[method].clone().flagged(None));
+                unfit.push(recipe.name.clone());
+            }
+        }
         self.study.rests_on(sample.iter().map(Vec::len).sum(), "rows tested for fidelity");
         let ids: Vec<&str> = recipes.iter().map(|recipe| &recipe.method[..]).collect();
         let methods = recipes.iter().map(|recipe| (&recipe.method[..], &recipe.name[..]));
         let mut table = self.table("fidelity", "Fidelity in each window", methods.chain([("threshold", "Threshold")])).percent(&[&ids[..], &["threshold"]].concat()).caption(
             "Each method's gain over a random attribution. Under the threshold it is flagged, or \
-             marked as noise if its interval reaches the threshold.",
+             marked as noise if its interval reaches the threshold. A method that is under it in \
+             every window marks none.",
         );
         self.fill(&mut table, |at| [&cells[at][..], &[threshold.into()]].concat());
         let failures = recipes.iter().enumerate().filter_map(|(method, recipe)| {
             let failed = self.windows.iter().zip(&cells).filter(|it| is_concern(&it.1[method]));
-            let failed: Vec<String> = failed.map(|it| it.0.label.clone()).collect();
-            let place =
-                if failed.len() == cells.len() { "every window".into() } else { listed(failed) };
+            let place = listed(failed.map(|it| it.0.label.clone()));
             (!place.is_empty()).then(|| format!("for {} in {place}", recipe.name))
         });
         let threshold = percent(threshold, 3);
         match failures.collect::<Vec<_>>().join("; ") {
             none if none.is_empty() => self.study.find(
                 Flag::Good,
-                format!("No method's fidelity is clearly under {threshold} in any window."),
+                format!("No window clearly takes a method's fidelity below {threshold}."),
             ),
             failures => {
                 self.study.find(Flag::Concern, format!("Fidelity is under {threshold} {failures}."))
             }
+        }
+        if !unfit.is_empty() {
+            let text = format!(
+                "Fidelity is under {threshold} throughout for {}. That is no drift: it is how the \
+                 method fits this model.",
+                listed(unfit)
+            );
+            self.study.find(Flag::Concern, text);
         }
         self.curves(&table, "Gain over a random attribution", &ids);
         self.study.tables.push(table);
