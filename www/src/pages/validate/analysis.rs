@@ -53,8 +53,11 @@ fn run(model: &Model, analysis: &AnalysisInfo) -> AnyView {
         CaseUse::Optional if analysis.about.budget.is_none() => CaseUse::Required,
         other => other,
     };
+    // Texts can be pasted in, but images that make a sample cannot.
+    let lacks_sample =
+        model.info.cases == 0 && model.info.manifest.input.kind() == InputKind::Image;
     let is_single = address.select(move |view| match case_use {
-        CaseUse::Optional => view.single.unwrap_or(false),
+        CaseUse::Optional => view.single.unwrap_or(lacks_sample),
         other => other == CaseUse::Required,
     });
     let whole = Tuning::new(&analysis.about, &model.info.manifest.output).seeded();
@@ -82,7 +85,7 @@ fn run(model: &Model, analysis: &AnalysisInfo) -> AnyView {
         view! {
             <button
                 aria-pressed=move || (is_single.get() == single).to_string()
-                on:click=move |_| address.go(|view| view.single = single.then_some(true))
+                on:click=move |_| address.go(|view| view.single = Some(single))
             >
                 {name}
             </button>
