@@ -31,7 +31,7 @@ async function studyRecord(page) {
 }
 
 test("a study leads with its findings, keeps its view in the address and exports", async (t) => {
-  const page = await open(t, `${TABLE}&set[agreement][samples]=6`);
+  const page = await open(t, `${TABLE}&analysis=agreement&set[agreement][samples]=6`);
   await study(page, "agreement");
   await button(page.getByRole("group", { name: "Methods" }), "LIME").click();
   await study(page, "agreement", "stale");
@@ -62,7 +62,7 @@ test("a study leads with its findings, keeps its view in the address and exports
 });
 
 test("cancelling keeps the rows that have finished", async (t) => {
-  const page = await open(t, `${TABLE}&set[agreement][samples]=4000`, PHONE);
+  const page = await open(t, `${TABLE}&analysis=agreement&set[agreement][samples]=4000`, PHONE);
   await study(page, "agreement", "partial");
   await button(page, "Cancel").click();
   await page.getByText("Cancelled: this is a partial result.").waitFor();
@@ -93,6 +93,7 @@ test("the user's own model is validated, and what cannot run says why", async (t
   const loans = table("income,debt,<b>age</b>,late,ratio", (row) => row.join(","));
   await drop(page, { "trees.onnx": fixture("onnx/models/xgboost.onnx"), "loans.csv": loans });
   await page.getByRole("link", { name: "Validate" }).click();
+  await button(page, "Agreement").click();
   assert.match(await (await study(page, "agreement")).textContent(), /<b>age<\/b>/);
   assert.equal(await list(page, "Model").inputValue(), "yours");
   await button(page, "Outcomes cannot run").click();
