@@ -67,5 +67,5 @@ export interface Card {
   methods: MethodInfo[];
   analyses: CardAnalysis[];
   statements: { [key: string]: string };
-  citations: { checked: string; sources: { source: string; says: string; see: string }[] };
+  citations: { as_of: string; sources: { source: string; says: string; see: string }[] };
 }

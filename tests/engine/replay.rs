@@ -206,6 +206,8 @@ fn only_gradients_through_switches_in_another_build_get_the_wider_tolerance() {
         }
         let found = replayed(&model, &record, &tables).unwrap();
         assert_eq!((found.verdict, found.tolerance), (Likeness::Identical, tolerance));
+        record["result"]["score"] = (record["result"]["score"].as_f64().unwrap() + 0.002).into();
+        assert_eq!(replayed(&model, &record, &tables).unwrap().verdict, Likeness::Different);
         assert_eq!(
             changed(&found),
             if build.is_some() { vec!["version", "build"] } else { vec![] }

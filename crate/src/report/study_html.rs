@@ -12,7 +12,9 @@ use crate::schema::{
 pub const STUDY_STYLE: &str = include_str!("study.css");
 
 /// Of charts that are alternatives, such as one per field.
-const MOST_OF_A_GROUP: usize = 4;
+const MOST_OF_A_GROUP: usize = 6;
+/// More bars than this fill a page with what their table says better.
+const MOST_BARS: usize = 12;
 const MOST_ROWS: usize = 200;
 
 fn mark(flag: Option<Flag>) -> Markup {
@@ -64,11 +66,31 @@ fn figure(text: &str, is_number: bool) -> Markup {
     }
 }
 
+/// Whether a printed page can do without the table that `chart` draws.
+fn shows_all(chart: &StudyChart, table: &StudyTable) -> bool {
+    let mut cells = table.rows.iter().flat_map(|row| &row.cells).filter_map(Cell::measured);
+    match &chart.view {
+        View::Bars { .. } => false,
+        View::Curves { values, .. } => {
+            values.len() + 1 >= table.columns.len() && cells.all(|cell| cell.flag.is_none())
+        }
+        _ => true,
+    }
+}
+
+/// Whether the chart with this place is worth its room.
+fn is_drawn(study: &Study, at: usize) -> bool {
+    let chart = &study.charts[at];
+    let before = study.charts[..at].iter().filter(|other| other.group == chart.group);
+    let is_long = |table: &StudyTable| !table.points && table.rows.len() > MOST_BARS;
+    let repeats_table =
+        matches!(chart.view, View::Bars { .. }) && study.table(&chart.table).is_some_and(is_long);
+    (chart.group.is_none() || before.count() < MOST_OF_A_GROUP) && (at == 0 || !repeats_table)
+}
+
 /// A table under the charts that draw it.
 fn exhibit(study: &Study, table: &StudyTable, charts: &[&StudyChart]) -> Result<Markup> {
-    // Bars show little that their table does not say better.
-    let is_redundant = charts.iter().any(|chart| !matches!(chart.view, View::Bars { .. }));
-    let is_wide = charts.iter().any(|it| matches!(&it.view, View::Curves { values, .. } if values.len() + 1 < table.columns.len()));
+    let is_redundant = charts.iter().any(|chart| shows_all(chart, table));
     let is_titled = |chart: &&StudyChart| chart.title == table.title;
     Ok(html! {
         figure {
@@ -79,14 +101,19 @@ fn exhibit(study: &Study, table: &StudyTable, charts: &[&StudyChart]) -> Result<
                 }
             }
             @if !table.points {
-                @if is_redundant && !is_wide {
+                @if is_redundant {
                     details { summary { "As a table" } (grid(table)) }
                 } @else {
                     @if !charts.last().is_some_and(is_titled) { h4 { (table.title) } }
                     (grid(table))
                 }
             }
-            figcaption { (table.caption) " " (basis(study)) }
+            figcaption {
+                (table.caption) " " (basis(study))
+                @if table.points && table.rows.iter().any(|row| row.case.is_some()) {
+                    " The chart is drawn from " (format_number(table.rows.len() as f64, 1)) " of the cases."
+                }
+            }
         }
     })
 }
@@ -97,23 +124,20 @@ pub fn study_body(
     request: &Request,
     is_shown: impl Fn(&str) -> bool,
 ) -> Result<Markup> {
-    let is_early = |&(at, chart): &(usize, &StudyChart)| {
-        let before = study.charts[..at].iter().filter(|other| other.group == chart.group);
-        chart.group.is_none() || before.count() < MOST_OF_A_GROUP
-    };
-    let shown: Vec<_> = study.charts.iter().enumerate().filter(is_early).map(|it| it.1).collect();
-    let left_out = study.charts.len() - shown.len();
+    let drawn = (0..study.charts.len()).filter(|&at| is_drawn(study, at));
+    let shown: Vec<&StudyChart> = drawn.map(|at| &study.charts[at]).collect();
+    let is_unseen = |it: &&StudyTable| it.points && shown.iter().all(|chart| chart.table != it.id);
+    let left_out = study.tables.iter().filter(is_unseen).count();
     let given = request.settings.iter().filter(|(_, value)| **value != Value::Missing);
     let settings: String = given.map(|(key, value)| format!(", {key}={value}")).collect();
     Ok(html! {
         @for table in &study.tables {
             @let charts: Vec<_> = shown.iter().copied().filter(|it| it.table == table.id).collect();
-            @let is_drawn = study.charts.iter().any(|chart| chart.table == table.id);
-            @if !charts.is_empty() || !table.points && !is_drawn { (exhibit(study, table, &charts)?) }
+            @if !charts.is_empty() || !table.points { (exhibit(study, table, &charts)?) }
         }
         ul.notes {
             @for note in study.notes.iter().filter(|note| is_shown(note)) { li { (note) } }
-            @if left_out > 0 { li { "The JSON holds the figures of " (left_out) " more charts like these." } }
+            @if left_out > 0 { li { "Tables of points that are in the JSON alone: " (left_out) "." } }
             @for method in &study.methods { li { (method.name) ": " (method_use(method)) } }
             li { "Run as " code { (study.analysis) } " with seed " (request.seed) (settings) "." }
         }

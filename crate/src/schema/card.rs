@@ -91,8 +91,8 @@ pub struct CardAnalysis {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Citations {
-    /// The month in which they were last checked.
-    pub checked: String,
+    /// The month as of which they hold.
+    pub as_of: String,
     pub sources: Vec<Citation>,
 }
 
@@ -110,7 +110,10 @@ impl CardAnalysis {
     }
 
     pub fn why_not_run(&self) -> &str {
-        self.not_run.as_deref().unwrap_or("The report was cancelled before it finished.")
+        let why = self.not_run.as_deref().unwrap_or("The report was cancelled before it finished.");
+        let opening =
+            format!("{} cannot run. ", self.request.method.as_deref().unwrap_or_default());
+        why.strip_prefix(&opening).unwrap_or(why)
     }
 }
 

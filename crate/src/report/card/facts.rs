@@ -150,6 +150,7 @@ pub fn data(card: &Card) -> Markup {
 fn checks(card: &Card) -> Markup {
     html! {
         h3 { "Set-up" }
+        p.small { "These checks take a seeded sample of a large table." }
         table.words {
             thead { tr { th { "Check" } th { "Result" } th { "What was found" } } }
             @for check in &card.checks { tr {

@@ -57,6 +57,9 @@ pub fn methods(card: &Card) -> Markup {
         h3 { "Methods" }
         p.small { "Each is given as it was run for its fidelity. Every analysis also lists the budgets that it used." }
         @for (info, used) in used { (method(card, info, used)) }
+        @if let Some(floor) = fidelity(card, "random") {
+            div.method { h4 { "A random attribution, as the floor" } (pairs([("Fidelity", floor)])) }
+        }
         @if !unused.is_empty() {
             p.not-run { b { "Not run. " } "The model can also use: " (unused.join(", ")) "." }
         }

@@ -155,6 +155,6 @@ fn citations(card: &Card) -> Markup {
                 tr { td { (citation.source) } td { (citation.says) } td { (citation.see) } }
             }
         }
-        p.small { "These were last checked in " (card.citations.checked) "." }
+        p.small { "This list is as of " (card.citations.as_of) ". Read the current texts before relying on it." }
     }
 }

@@ -90,6 +90,7 @@ pub fn summary(card: &Card) -> Markup {
                 }
             } }
         }
+        p.small { "Throughout, ± and a range in brackets both give a 95% interval." }
     }
 }
 

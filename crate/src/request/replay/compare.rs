@@ -8,6 +8,9 @@ use serde_json::Value as Json;
 
 use crate::schema::Difference;
 
+const TOLERANCE: f64 = 1e-4;
+/// For gradients through switches, such as ReLU's, which rounding can flip.
+const SWITCHING_TOLERANCE: f64 = 1e-2;
 const MOST_SHOWN: usize = 20;
 const LONGEST_TEXT: usize = 200;
 /// A study's figures rest on ranks and on stopping rules that its record does not keep. In another
@@ -20,10 +23,21 @@ const LARGEST_COUNT: f64 = 1e6;
 
 #[derive(Clone, Copy)]
 pub struct Leeway {
-    pub tolerance: f64,
     pub other_build: bool,
     /// Rounding can flip a switch, and so change which intermediate numbers a run shows.
     pub flips: bool,
+}
+
+impl Leeway {
+    pub fn tolerance(self) -> f64 {
+        if self.flips { SWITCHING_TOLERANCE } else { TOLERANCE }
+    }
+
+    /// A flipped switch moves a gradient, and not a score.
+    fn tolerance_at(self, kind: &str) -> f64 {
+        let is_score = kind.ends_with("score") || kind.ends_with(".probability");
+        if is_score { TOLERANCE } else { self.tolerance() }
+    }
 }
 
 #[derive(Default)]
@@ -135,7 +149,7 @@ impl Comparison {
                     let noise = if leeway.other_build { ERROR_SHARE * spot.error } else { 0.0 };
                     let are_counts =
                         [a, b].iter().all(|it| it.fract() == 0.0 && it.abs() < LARGEST_COUNT);
-                    let allowed = noise.max(leeway.tolerance * sizes.at(&spot.kind));
+                    let allowed = noise.max(leeway.tolerance_at(&spot.kind) * sizes.at(&spot.kind));
                     let excess = (a - b).abs() / allowed;
                     if are_counts { excess.max(2.0) } else { excess }
                 }

@@ -24,10 +24,6 @@ use compare::{Comparison, Leeway};
 /// them, and are in a record only to say what was done.
 pub const SCALING: [&str; 2] = ["mean", "std"];
 
-const TOLERANCE: f64 = 1e-4;
-/// For gradients through switches, such as ReLU's, which rounding can flip.
-const SWITCHING_TOLERANCE: f64 = 1e-2;
-
 pub fn replay(model: &Model, saved: SavedRecord, tables: Inputs) -> Job<'_, Replay> {
     Job::new(Run::lead(), async move |run| {
         if saved.provenance.stopped == Stopped::Running {
@@ -127,12 +123,11 @@ fn judge(
     };
     let result = serde_json::to_value(&replayed.result).map_err(Error::internal)?;
     let other_build = saved.provenance.build != replayed.provenance.build;
-    let flips = other_build && can_flip(model, saved);
-    let tolerance = if flips { SWITCHING_TOLERANCE } else { TOLERANCE };
+    let leeway = Leeway { other_build, flips: other_build && can_flip(model, saved) };
     let found = Comparison::of(
         &compared(&saved.provenance, saved.result.clone()),
         &compared(&replayed.provenance, result),
-        Leeway { tolerance, other_build, flips },
+        leeway,
     );
     let is_same_input = !changes.iter().any(changes::is_of_input);
     let count = |number: usize| format_number(number as f64, 1);
@@ -174,7 +169,7 @@ fn judge(
         compared: found.values,
         differing: found.differing,
         differences: found.worst(),
-        tolerance,
+        tolerance: leeway.tolerance(),
         notes: notes.iter().filter(|note| note.0).map(|note| note.1.into()).collect(),
     })
 }
