@@ -41,14 +41,17 @@ const using =
   (selector, words = "") =>
   (page) =>
     page.evaluate(use, [selector, words, random(), random()]);
+const EDITS = [
+  using(".fields input[type=range]"),
+  using(".fields input[type=text], .fields select"),
+  using("button", "^(Next|Previous) applicant|^Reset"),
+];
 const ACTIONS = [
   using("nav a", "^(Explain|Effects|Applicant|Table|Image)$"),
   using("select", "^Model"),
   using("select", "^Method"),
   using("select", "^Method"),
-  using(".fields input[type=range]"),
-  using(".fields input[type=text], .fields select"),
-  using("button", "^(Next|Previous) applicant|^Reset"),
+  ...EDITS,
   using(".activity button"),
   using('[aria-label="Chart"] button'),
   (page) => page.evaluate(() => globalThis.navigation.canGoBack && history.back()),
@@ -62,7 +65,7 @@ async function shown(page, method) {
   return [chance, await panel.locator(".finding h2").textContent(), await exported(panel, "JSON")];
 }
 
-/** Ends a burst on a quick method, and compares the page with a new one at the same address. */
+/** Ends a burst with edits under a quick method, and compares with a new page at that address. */
 async function assertFresh(t, page) {
   await pause(500);
   await page.getByRole("link", { name: "Explain", exact: true }).click();
@@ -71,6 +74,8 @@ async function assertFresh(t, page) {
   const current = await methods.inputValue();
   const method = pick(QUICK_METHODS.filter((it) => it !== current));
   await methods.selectOption(method);
+  for (let edit = 0; edit < 8; edit++) await pick(EDITS)(page);
+  await pause(500);
   const ours = await shown(page, method);
   const address = await page.evaluate(() => history.state);
   const fresh = await open(t, address);
