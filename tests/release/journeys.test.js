@@ -7,13 +7,15 @@ import { drop, fixture, german, idle } from "../browser/own.js";
 import * as site from "../browser/site.js";
 import { PARTS } from "./outside.js";
 
-const { button, enter, list, region, result } = site;
+const { button, list, region, result } = site;
 const anyResult = (page) => page.locator('.finding[data-state="done"] h2').first().waitFor();
 
 /** Playwright hears of no download in Firefox, so the file is read on its way out. */
 async function record(page, method) {
   const panel = await result(page, method);
   await page.evaluate(() => {
+    // Its list of downloads would take the keyboard from the page.
+    HTMLAnchorElement.prototype.click = () => undefined;
     URL.createObjectURL = new Proxy(URL.createObjectURL, {
       apply: (create, _, [file]) => create((globalThis.saved = file)),
     });
@@ -37,7 +39,10 @@ function journeys(launching, relaxed) {
       assert.ok(Math.abs(first.parts[at].attribution - attribution) < 1e-4);
     });
     assert.ok((await site.colouredPixels((await result(page, "ig")).locator("canvas"))) > 1000);
-    await enter(page.getByRole("textbox", { name: /^Credit limit/ }), "765432");
+    const limit = page.getByRole("textbox", { name: /^Credit limit/ });
+    await limit.selectText();
+    await limit.pressSequentially("765432");
+    await limit.press("Enter");
     await list(page, "Method").selectOption("permutation-shap");
     assert.equal((await record(page, "permutation-shap")).request.input.fields.LIMIT_BAL, 765432);
     await site.assertAccessible(page);
