@@ -18,6 +18,7 @@ pub const ANALYSIS: Analysis = Analysis {
         pick: "As a check on fidelity that never scores a row unlike those the model was trained on.",
         paper: "Hooker et al. (2019), A Benchmark for Interpretability Methods in Deep Neural Networks",
         cost: "an explanation per method and row, and about 20 trainings",
+        budget: Some(("rows", 1, 50_000)),
         ..ABOUT
     },
     needs: Need::Retraining,
@@ -30,6 +31,8 @@ pub const ANALYSIS: Analysis = Analysis {
 };
 
 const USUAL_ROWS: usize = 5000;
+/// Every training that is under way holds a copy of the rows, so a wide table gets fewer.
+const USUAL_CELLS: usize = 1_000_000;
 
 /// How many fields each row loses, at each step after the first.
 fn steps(fields: usize) -> Vec<usize> {
@@ -107,7 +110,8 @@ fn write(
 
 async fn study(inquiry: &Inquiry<'_>) -> Result<Study> {
     let (recipes, data) = (lineup::recipes(inquiry)?, inquiry.data()?);
-    let [fitted, tested] = retrain::split(inquiry, inquiry.request.samples.unwrap_or(USUAL_ROWS))?;
+    let usual = USUAL_ROWS.min(USUAL_CELLS / inquiry.model.fields().len());
+    let [fitted, tested] = retrain::split(inquiry, inquiry.request.samples.unwrap_or(usual))?;
     let specimens = inquiry.specimens(&[&fitted[..], &tested].concat())?;
     let (names, fields) = (with_floor(&recipes), inquiry.model.fields().len());
     let (steps, repeats) = (steps(fields), inquiry.options.required("repeats") as usize);

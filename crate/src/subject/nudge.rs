@@ -38,7 +38,9 @@ impl Row {
             let is_amount = |raw: f64| !raw.is_nan() && field.special_code(raw).is_none();
             let (own, mut others) = (self.raw[at], sorted(&self.background()?.raw.column(at)));
             others.retain(|&raw| is_amount(raw));
-            let moved = own + step() * own.abs().min(standard_deviation(&others));
+            // A background of one row has no spread to go by.
+            let spread = Some(standard_deviation(&others)).filter(|&spread| spread > 0.0);
+            let moved = own + step() * own.abs().min(spread.unwrap_or(f64::INFINITY));
             let moved = if field.kind == FieldKind::Whole { moved.round() } else { moved };
             if field.kind != FieldKind::Category && is_amount(own) && is_amount(moved) {
                 self.raw[at] = moved;

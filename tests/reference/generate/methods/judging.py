@@ -3,7 +3,7 @@ insertion from Quantus. Each judges Captum's attributions, never the engine's.""
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import quantus
@@ -46,7 +46,7 @@ def six_measures(first: np.ndarray, second: np.ndarray, k: int) -> dict[str, flo
     }
 
 
-def request(analysis: str, subjects: list[Subject], settings: Json) -> Json:
+def request(analysis: str, subjects: Sequence[Subject], settings: Json) -> Json:
     """Several subjects are all the rows of their data."""
     case = {"input": subjects[0].base_request.get("input", {})} if len(subjects) == 1 else {}
     return {
@@ -56,7 +56,7 @@ def request(analysis: str, subjects: list[Subject], settings: Json) -> Json:
     } | case
 
 
-def agreement(subjects: list[Subject], methods: list[str], k: int) -> Case:
+def agreement(subjects: Sequence[Subject], methods: list[str], k: int) -> Case:
     found = [[METHODS[method](subject) for method in methods] for subject in subjects]
     checks = []
     for a, b in itertools.permutations(range(len(methods)), 2):
