@@ -58,7 +58,8 @@ async function change(page, model, changes) {
   await applicant.locator(".form:not(.stale)").waitFor();
   for (const [name, value] of Object.entries(changes)) {
     const { label } = fields.find((field) => field.name === name);
-    await enter(applicant.getByRole("textbox", { name: label, exact: true }), String(value));
+    const field = applicant.locator(".field", { has: page.getByText(label, { exact: true }) });
+    await enter(field.getByRole("textbox"), String(value));
   }
 }
 

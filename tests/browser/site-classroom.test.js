@@ -7,6 +7,7 @@ import { test } from "node:test";
 
 import {
   begin,
+  download,
   experiment,
   explain,
   form,
@@ -16,29 +17,29 @@ import {
   solved,
   wrongAnswer,
 } from "./classroom.js";
-import { assertAccessible, button, needs, region, useSite } from "./site.js";
+import { assertAccessible, button, keptOffline, needs, region, useSite } from "./site.js";
 
 const open = useSite();
 const CODE = "Sample 17";
 
-for (const file of SHIPPED) {
-  const isLarge = /^model = "sentiment"/m.test(await readFile(file, "utf8"));
-  const options = !isLarge
-    ? {}
-    : process.env.RUSHLIGHT_SLOW
-      ? needs("sentiment")
-      : { skip: "slow" };
-  test(`${basename(file)} refuses wrong answers and accepts right ones`, options, async (t) => {
-    const [[exercise], page] = await Promise.all([solved([file], [CODE]), open(t, "#/classroom")]);
-    if (isLarge) page.setDefaultTimeout(600_000);
-    await begin(page, CODE);
-    await button(page, exercise.outline.title).click();
-    await predict(page, exercise.paper);
-    await experiment(page, exercise.paper);
-    await explain(page, exercise, true);
-    assert.deepEqual(page.problems, []);
-  });
-}
+test("each exercise refuses wrong answers and accepts right ones", async (t) => {
+  const page = await open(t, "#/classroom");
+  await begin(page, CODE);
+  for (const file of SHIPPED) {
+    const isLarge = /^model = "sentiment"/m.test(await readFile(file, "utf8"));
+    const large = process.env.RUSHLIGHT_SLOW ? needs("sentiment") : { skip: "slow" };
+    await t.test(basename(file), isLarge ? large : {}, async () => {
+      if (isLarge) page.setDefaultTimeout(600_000);
+      const [exercise] = await solved([file], [CODE]);
+      await button(page, "Exercises").click();
+      await button(page, exercise.outline.title).click();
+      await predict(page, exercise.paper);
+      await experiment(page, exercise.paper);
+      await explain(page, exercise, true);
+    });
+  }
+  assert.deepEqual(page.problems, []);
+});
 
 test("progress outlasts a reload, belongs to its code, and the pages are accessible", async (t) => {
   const [{ outline, paper, key }] = await solved([SHIPPED[1]], [CODE]);
@@ -78,4 +79,24 @@ test("progress outlasts a reload, belongs to its code, and the pages are accessi
     assert.equal(await standing.count(), count);
   }
   assert.deepEqual(page.problems, []);
+});
+
+test("after one visit to any page, an exercise can be finished offline", async (t) => {
+  const [exercise] = await solved([SHIPPED[2]], [CODE]);
+  let host;
+  const page = await open(t, "", { serviceWorkers: "allow", prepare: (_, site) => (host = site) });
+  await keptOffline(page);
+  host.intercept = (_, response) => Boolean(response.destroy());
+  t.after(() => delete host.intercept);
+  await page.context().setOffline(true);
+  await page.getByRole("link", { name: "Classroom" }).click();
+  await begin(page, CODE);
+  await button(page, exercise.outline.title).click();
+  await predict(page, exercise.paper);
+  await page.reload();
+  await experiment(page, exercise.paper);
+  await explain(page, exercise, false);
+  const handIn = JSON.parse((await download(page, "Download hand-in")).buffer);
+  const { replies } = handIn.exercises[exercise.outline.id];
+  assert.deepEqual(replies[exercise.paper.questions[0].id].first, exercise.key.solutions[1].answer);
 });

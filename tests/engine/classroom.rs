@@ -93,6 +93,8 @@ fn a_draw_is_even_and_outlasts_a_change_in_the_other_candidates() {
         counts[wide] += 1;
     }
     assert!(counts.iter().all(|count| (65..=135).contains(count)), "{counts:?}");
+    let dealt = |seat| bench.value(&exercise, &format!("seat-{seat}"), "deal(range(10))").unwrap();
+    assert_eq!(BTreeSet::from_iter((7..17).map(dealt).map(|it| it.to_string())).len(), 10);
 }
 
 #[test]
@@ -131,7 +133,7 @@ fn a_fault_is_named_by_file_and_line() {
     for (before, after, words) in [
         ("format = 1", "format = 2", "format is 2"),
         ("id = \"sample\"", "id = \"=Sample\"", "lower-case"),
-        ("model = \"taiwan\"", "model = taiwan", "quoted"),
+        ("model = \"taiwan\"", "model = mine", "quoted"),
         ("model = \"taiwan\"", "modle = \"taiwan\"", "unknown field `modle`"),
         ("Applicant {{ row }}", "Applicant {{ rwo }}", "Nothing is called rwo"),
         ("Applicant {{ row }}", "Applicant {{ row + }}", "syntax error"),

@@ -41,6 +41,7 @@ pub fn environment<'a>(style: Style) -> Environment<'a> {
     }
     offer! {
         "pick" => pick,
+        "deal" => deal,
         "shuffle" => shuffle,
         "where" => places,
         "ranked" => |parts: Vec<Value>| falling(parts, |attribution| attribution),
@@ -102,10 +103,29 @@ fn mistake(message: impl ToString) -> Error {
 }
 
 /// An item's place depends on the seed and on itself alone, not on what else is in the list.
-fn shuffle(state: &State, mut items: Vec<Value>) -> Vec<Value> {
-    let seed = state.lookup(SEED).unwrap_or_default();
+fn ordered(seed: &str, mut items: Vec<Value>) -> Vec<Value> {
     items.sort_by_cached_key(|item| Sha256::digest(format!("{seed}\n{}", name(item))));
     items
+}
+
+/// The code, and on further lines what is being drawn.
+fn seed(state: &State) -> String {
+    state.lookup(SEED).unwrap_or_default().to_string()
+}
+
+fn shuffle(state: &State, items: Vec<Value>) -> Vec<Value> {
+    ordered(&seed(state), items)
+}
+
+/// Codes that differ only in a last number take turns at one shuffled list.
+fn deal(state: &State, items: Vec<Value>) -> Outcome<Value> {
+    let seed = seed(state);
+    let (code, drawn) = seed.split_once('\n').unwrap_or_default();
+    let stem = code.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    match code[stem.len()..].parse::<u64>().ok().and_then(|it| it.checked_rem(items.len() as u64)) {
+        Some(turn) => Ok(ordered(&format!("{stem}\n{drawn}"), items).swap_remove(turn as usize)),
+        None => pick(state, items),
+    }
 }
 
 fn pick(state: &State, items: Vec<Value>) -> Outcome<Value> {

@@ -57,6 +57,7 @@ fn row(outline: Outline) -> AnyView {
         Some((_, marks)) => Some(format!("✓ Done: {marks} of {}", outline.marks())),
     };
     let (cost, Outline { id, title, goal, .. }) = (cost(&outline), outline);
+    let number = Class::get().library.number(&id);
     let open = move |_| {
         address.go(|view| view.exercise = Some(id.clone()));
         if !has_code {
@@ -68,6 +69,7 @@ fn row(outline: Outline) -> AnyView {
     };
     view! {
         <li>
+            <span class="place">{number}</span>
             <div><button class="link" on:click=open>{title}</button> <p>{goal}</p></div>
             <div>{standing.map(|text| view! { <span class="tag">{text}</span> })} <small>{cost}</small></div>
         </li>
@@ -94,7 +96,7 @@ fn sign_in() -> AnyView {
         <form class="card leaf student" aria-label="Student" on:submit=start>
             <h2>"Begin with your student code"</h2>
             <p class="hint">
-                "Use your student number, or make one up. It decides which cases you get, and the same code always gets the same ones."
+                "Use the one that your lecturer gave you, or make one up. It decides which cases you get, and the same code always gets the same ones."
             </p>
             {text_box("Student code", code)}
             {text_box("Your name (optional)", name)}

@@ -28,6 +28,7 @@ pub fn page() -> AnyView {
         view! {
             <label class="option">
                 <input type="checkbox" prop:checked=move || ids().contains(&own) on:change=toggle />
+                <span class="place">{library.number(&outline.id)}</span>
                 <span>
                     {outline.title.clone()} " " {is_added.then(|| view! { <span class="tag">"Added"</span> })}
                 </span>

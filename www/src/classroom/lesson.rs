@@ -1,7 +1,7 @@
 //! One exercise: predict, experiment, explain.
 
 use leptos::prelude::*;
-use rushlight::schema::course::{Experiment, Key, Outline, PREDICTION, Paper, Task};
+use rushlight::schema::course::{Experiment, Key, Outline, PREDICTION, Paper, Posed, Task};
 use serde::de::DeserializeOwned;
 use web_sys::AbortSignal;
 
@@ -91,7 +91,7 @@ fn sheet(lesson: Lesson, paper: Paper) -> AnyView {
                 <h3>"Explain"</h3>
                 <p class="hint">"Your first answer earns the mark. After that, try as often as you like."</p>
                 {questions}
-                {move || is_done.get().then(|| untrack(|| ending(lesson)))}
+                {move || is_done.get().then(|| untrack(|| ending(lesson, paper.get_value().predict)))}
             </section>
         }
     };
@@ -147,7 +147,7 @@ fn changed(lesson: Lesson) -> AnyView {
     (move || is_changed.get().then(notice)).into_any()
 }
 
-fn ending(lesson: Lesson) -> AnyView {
+fn ending(lesson: Lesson, predict: Posed) -> AnyView {
     let (address, class, outline) = (Address::get(), Class::get(), lesson.outline());
     let marks = move || {
         let outline = lesson.outline();
@@ -161,7 +161,7 @@ fn ending(lesson: Lesson) -> AnyView {
     view! {
         <div class="ending" role="group" aria-label="Outcome">
             <h3>{marks}</h3>
-            {question::outcome_of_prediction(lesson)}
+            {question::outcome_of_prediction(lesson, predict)}
             <div class="actions">
                 <button class="primary" on:click=move |_| address.go(|view| view.exercise = next.clone())>{name}</button>
                 {home::download()}

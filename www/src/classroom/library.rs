@@ -65,7 +65,7 @@ fn is_glossary(name: &str) -> bool {
 }
 
 fn model_id(name: &str) -> Option<&str> {
-    name.strip_suffix(".zip")
+    name.rsplit_once('.').filter(|(_, ending)| ending.eq_ignore_ascii_case("zip")).map(|it| it.0)
 }
 
 fn check_size(files: &[File]) -> Result<(), Failure> {
@@ -221,6 +221,16 @@ impl Library {
             None => it.is_added || !is_course,
         });
         all
+    }
+
+    /// Its place in the open course file or else in the site's course, whichever are chosen.
+    pub fn number(self, id: &str) -> String {
+        let place = |shelf: &Shelf| shelf.exercises.iter().position(|it| it.outline.id == id);
+        let place = match self.added.read().title {
+            Some(_) => place(&self.added.read()),
+            None => self.shipped.read().as_ref().and_then(place),
+        };
+        place.map(|at| (at + 1).to_string()).unwrap_or_default()
     }
 
     pub fn title(self) -> String {

@@ -116,8 +116,7 @@ pub fn card(chosen: Signal<Vec<Exercise>>) -> AnyView {
 fn table(Marks { outlines, class, .. }: Marks) -> AnyView {
     let (header, rows) = marks_table(&outlines, &class);
     let cell = |value: Value| {
-        let class = if matches!(value, Value::Text(_)) { "words" } else { "number" };
-        view! { <td class=class><div>{value.to_string()}</div></td> }
+        view! { <td><div>{value.to_string()}</div></td> }
     };
     let row = |row: Vec<Value>| view! { <tr>{row.into_iter().map(cell).collect_view()}</tr> };
     let save = move |_| {

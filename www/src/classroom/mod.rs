@@ -16,6 +16,7 @@ mod progress;
 mod question;
 mod tutor;
 
+use leptos::ev;
 use leptos::prelude::*;
 use rushlight::report::Marked;
 
@@ -55,7 +56,15 @@ impl Class {
 
 pub fn page() -> AnyView {
     let (address, class) = (Address::get(), Class::get());
-    on_cleanup(move || class.tutor.keep_only(&[]));
+    // A file dropped beside its place would otherwise be opened in place of the page.
+    let listeners = [
+        window_event_listener(ev::dragover, |event| event.prevent_default()),
+        window_event_listener(ev::drop, |event| event.prevent_default()),
+    ];
+    on_cleanup(move || {
+        listeners.into_iter().for_each(WindowListenerHandle::remove);
+        class.tutor.keep_only(&[]);
+    });
     let side = address.select(|view| view.side);
     let exercise = address.select(|view| view.exercise.clone());
     let tab = move |name: &'static str, to: Option<Side>| {

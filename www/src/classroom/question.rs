@@ -1,6 +1,7 @@
 //! A question: its entry, its hints, and the feedback on the answer.
 
 use leptos::ev::SubmitEvent;
+use leptos::html;
 use leptos::prelude::*;
 use rushlight::schema::course::{
     Answer, Feedback, Key, MAX_WRITTEN, PREDICTION, Posed, Prose, QuestionKind, Reply, Task,
@@ -52,17 +53,22 @@ fn told(class: &'static str, lead: &'static str, text: &Prose) -> AnyView {
         .into_any()
 }
 
-pub fn outcome_of_prediction(lesson: Lesson) -> AnyView {
+pub fn outcome_of_prediction(lesson: Lesson, posed: Posed) -> AnyView {
     let reply = reply(lesson, PREDICTION.into());
     let answer = Memo::new(move |_| Some(reply.get()?.last));
-    feedback(lesson, PREDICTION.into(), answer).view("Checking", |Feedback { right, text }| {
-        match right {
-            Some(true) => told("", "Your prediction held.", &text),
-            Some(false) => told("", "It turned out otherwise than you predicted.", &text),
-            None if text.markdown.is_empty() => ().into_any(),
-            None => told("", "About your prediction", &text),
-        }
-    })
+    let guess = match answer.get_untracked() {
+        Some(Answer::Text(id)) => posed.options.iter().find(|(option, _)| *option == id),
+        _ => None,
+    };
+    let guess = guess.map(|(_, text)| told("", "You predicted", text));
+    let outcome = |Feedback { right, text }| match right {
+        Some(true) => told("right", "That held.", &text),
+        Some(false) => told("wrong", "It turned out otherwise.", &text),
+        None if text.markdown.is_empty() => ().into_any(),
+        None => told("", "What happened", &text),
+    };
+    let outcome = feedback(lesson, PREDICTION.into(), answer).view("Checking", outcome);
+    (prose(&posed.ask), guess, outcome).into_any()
 }
 
 pub fn view(lesson: Lesson, explorer: Explorer, posed: Posed) -> AnyView {
@@ -166,17 +172,28 @@ impl Question {
         let hints = RwSignal::new(0);
         let (hint_count, opener) =
             (posed.hints.len(), self.explorer.opener("Open in the explorer".into(), posed.open));
-        // The buttons stay, so that the keyboard keeps its place.
+        // Its controls go when it closes, and the keyboard must not lose its place with them.
+        let form = NodeRef::<html::Form>::new();
+        Effect::new(move |was_closed: Option<bool>| {
+            let is_adrift = |form: &web_sys::HtmlFormElement| {
+                let focused = document().active_element();
+                focused.is_none_or(|it| it.tag_name() == "BODY" || form.contains(Some(&it)))
+            };
+            if is_closed.get() && was_closed == Some(false) {
+                form.get_untracked().filter(is_adrift).map(|form| form.focus());
+            }
+            is_closed.get()
+        });
         let actions = view! {
             <div class="actions" class:spent=is_closed>
-                <button type="submit" aria-disabled=move || is_closed.get().to_string()>{action}</button>
-                <button type="button" class="link" hidden=move || is_closed.get() || hint_count == 0
+                <button type="submit">{action}</button>
+                <button type="button" class="link" hidden=hint_count == 0
                     aria-disabled=move || (hints.get() == hint_count).to_string()
                     on:click=move |_| hints.update(|shown| *shown = hint_count.min(*shown + 1))
                 >
                     "Hint"
                 </button>
-                <button type="button" class="link" hidden=move || is_closed.get() || right.get() != Some(false)
+                <button type="button" class="link" hidden=move || right.get() != Some(false)
                     on:click=move |_| self.close(false)
                 >
                     "Show the answer"
@@ -199,7 +216,7 @@ impl Question {
         });
         let label = format!("ask-{}", posed.id);
         view! {
-            <form class="ask" data-question=posed.id.clone() on:submit=submit>
+            <form class="ask" tabindex="-1" node_ref=form data-question=posed.id.clone() on:submit=submit>
                 <div id=label.clone()>{prose(&posed.ask)}</div>
                 {opener}
                 <fieldset aria-labelledby=label disabled=is_closed on:input=move |_| mistake.set(None)>

@@ -173,7 +173,7 @@ impl Tutor {
         if let Some(met) = self.known.read_value().get(&need.key) {
             return Ok(met.clone());
         }
-        let model = self.model(need.model).await?;
+        let model = self.model(need.model.clone()).await?;
         let report = move |it: Progress| self.report(it.done() / it.total());
         let met = match need.request {
             None => Ok(json(&model.info.manifest)?),
@@ -184,7 +184,12 @@ impl Tutor {
                     Ok(record) => Ok(json(&record)?),
                     Err(failure) if failure.is_refusal() => Err(failure.message),
                     // A crash or a lost connection must not count against an answer.
-                    Err(failure) => return Err(failure),
+                    Err(failure) => {
+                        if failure.code == "crashed" {
+                            self.models.write_value().remove(&need.model);
+                        }
+                        return Err(failure);
+                    }
                 }
             }
         };
