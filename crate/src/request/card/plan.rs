@@ -11,7 +11,6 @@ use crate::schema::{
 const SECTIONS: &[(&str, Section)] = &[
     ("missing", Section::Data),
     ("importance", Section::Soundness),
-    ("dependence", Section::Soundness),
     ("extrapolation", Section::Soundness),
     ("outcomes", Section::Outcomes),
     ("benchmark", Section::Outcomes),
