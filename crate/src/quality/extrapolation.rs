@@ -232,7 +232,7 @@ impl Comparison<'_, '_> {
                  worse than in 99% of real rows.",
                 format_number(self.tolerance, 2)
             ));
-        let mut parted = Vec::new();
+        let (mut parted, mut gaps) = (Vec::new(), Vec::new());
         let mut ranked: Vec<_> = self.fields.iter().map(|it| (it, self.widest(&it.1))).collect();
         ranked.sort_by(|a, b| b.1.gap().0.abs().total_cmp(&a.1.gap().0.abs()));
         for ((place, points), widest) in ranked {
@@ -281,6 +281,15 @@ impl Comparison<'_, '_> {
                 group: Some("PDP and ALE".into()),
                 ..table.chart(format!("Effect on the {score}"), view)
             });
+            // A slight gap is lost in the width of the two lines.
+            let view =
+                View::Curves { x: "value".into(), values: vec!["gap".into()], guides: Vec::new() };
+            gaps.push(StudyChart {
+                id: format!("gap:{}", field.name),
+                title: format!("PDP less ALE, for {}", field.label),
+                group: Some("Gap".into()),
+                ..table.chart(format!("Gap in the {score}"), view)
+            });
             study.tables.push(StudyTable { points: true, ..table });
         }
         match parted.first() {
@@ -294,6 +303,7 @@ impl Comparison<'_, '_> {
                 spoken(&point.outside.into(), true),
             )),
         }
+        study.charts.extend(gaps);
         study.tables.insert(0, summary);
         study
     }
