@@ -82,6 +82,10 @@ export async function give(page, { id, kind }, answer, model) {
 }
 
 export async function predict(page, { predict }) {
+  // A case that is set by running a large model asks for its download first.
+  const offer = button(page, "Download the model");
+  await form(page, "prediction").or(offer).waitFor();
+  if (await offer.count()) await offer.click();
   await form(page, "prediction").waitFor();
   assert.equal(await region(page, "Explorer").count(), 0, "the explorer waits for the prediction");
   await give(page, predict, predict.options[0]?.[0] ?? 1);
