@@ -1,6 +1,6 @@
 //! What was planted in the teaching models is there, and the exercises lead every student to it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
 
 use image::{Rgb, RgbImage};
@@ -53,11 +53,7 @@ fn check(name: &str, Planted { pools, claims, runs }: &Planted) {
 
     let codes = (1..=STUDENTS).map(|seat| format!("student-{seat}"));
     let class: Vec<_> = codes.map(|code| numbers_for(&mut bench, &code)).collect();
-    // Pools are finite, so now and then two students draw the same case.
-    let twins = class.windows(2).filter(|pair| pair[0] == pair[1]).count();
-    let different = BTreeSet::from_iter(&class).len();
-    println!("{name}: {different} sets of numbers, and {twins} neighbours with the same");
-    assert!(twins <= STUDENTS / 5 && different >= STUDENTS / 4, "{name}: {twins}, {different}");
+    assert!(class.windows(2).all(|pair| pair[0] != pair[1]), "{name}: neighbours share numbers");
 
     for (drawn, pool) in pools {
         for item in bench.value(&exercise, "any", pool).unwrap().as_array().unwrap() {
