@@ -19,7 +19,7 @@ pub use estimate::Estimate;
 pub use moments::Moments;
 pub use random::{Stream, choose_rows, stream};
 pub use run::{Pool, Run};
-pub use sampling::{Report, Sampler, Schedule, Tally, ranges};
+pub use sampling::{Report, Sampler, Schedule, Tally, even_ranges, ranges};
 pub use wire::{Json, pack, unpack};
 
 use crate::Result;

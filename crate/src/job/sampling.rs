@@ -13,6 +13,14 @@ pub fn ranges(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<us
     whole.clone().step_by(size).map(move |start| start..whole.end.min(start + size))
 }
 
+/// `count` items in equal pieces of about `size`: one piece or an even number of them, so that no
+/// worker waits while another finishes a stray last one.
+pub fn even_ranges(count: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
+    let pieces = if count <= size { 1 } else { (count / size).next_multiple_of(2) };
+    let start = move |piece: usize| piece * (count / pieces) + piece.min(count % pieces);
+    (0..pieces).map(move |piece| start(piece)..start(piece + 1)).filter(|piece| !piece.is_empty())
+}
+
 /// Folds the outputs of shards, which are ranges of sample indices.
 pub trait Tally {
     type Output: DeserializeOwned;

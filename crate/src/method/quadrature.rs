@@ -10,7 +10,7 @@ use gauss_quad::GaussLegendre;
 
 use super::Context;
 use crate::Result;
-use crate::job::{Estimate, Pool, ranges};
+use crate::job::{Estimate, Pool, even_ranges};
 use crate::schema::{InputKind, PathPoint, Setting, Stopped, Workings};
 use crate::stats::{add_scaled, largest};
 use crate::subject::References;
@@ -80,7 +80,9 @@ pub async fn integrate<F: Future<Output = Result<Vec<Reading>>>>(
     let (network, read) = (&context.subject.network, &read);
     let work = |shard: Shard| async move {
         let (mut sums, mut trace): Output = Default::default();
-        for batch in shard.chunks(network.batch()) {
+        // A shard that is a step over a batch still takes one pass.
+        let passes = (shard.len() / network.batch()).max(1);
+        for batch in shard.chunks(shard.len().div_ceil(passes)) {
             let readings =
                 read(batch.iter().map(|&((alpha, ..), path)| (path, alpha)).collect()).await?;
             for (&((_, weight, panel), _), reading) in batch.iter().zip(readings) {
@@ -174,7 +176,7 @@ impl Integral<'_> {
         let mut points: Vec<_> =
             steps.iter().map(|step| PathPoint { alpha: step.0, score: 0.0, slope: 0.0 }).collect();
         let network = &self.context.subject.network;
-        let shards = ranges(0..steps.len() * paths, network.per_shard(2).max(network.batch()));
+        let shards = even_ranges(steps.len() * paths, network.per_shard(2).max(network.batch()));
         let shards = shards.map(|range| range.map(|at| (steps[at / paths], at % paths)).collect());
         let (mut done, new_steps) = (0, spans.len() * self.rule.len());
         let fold = |(sums, trace): Output| {
