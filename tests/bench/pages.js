@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 
 import { installProbe } from "../browser/probe.js";
+import { textOf } from "./sentence.js";
 
 export const MODELS = JSON.parse(readFileSync("dist/models/index.json")).filter(
   ({ available }) => available,
@@ -77,4 +78,15 @@ function installStopwatch() {
     slider.value = low + (high - low) * ((++moves * 0.382) % 1);
     slider.dispatchEvent(new Event("input", { bubbles: true }));
   };
+}
+
+/** Joins the lists that `measure` gives in the page, for each model's id and then `given`. */
+export async function onEachModel(site, tokens, measure, given) {
+  const page = await packagePage(site);
+  const found = [];
+  for (const { id, kind } of MODELS) {
+    const input = kind === "text" ? { text: textOf(tokens) } : { row: 1 };
+    found.push(...(await page.evaluate(measure, [id, ...given(input, kind)])));
+  }
+  return found;
 }

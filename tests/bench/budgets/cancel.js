@@ -1,9 +1,8 @@
 // From cancelling a heavy job until every worker has dropped it and answers again.
 /* global load, probe */
 
-import { MODELS, packagePage } from "../pages.js";
+import { onEachModel } from "../pages.js";
 import { worst } from "../results.js";
-import { textOf } from "../sentence.js";
 
 export const [limit, unit] = [300, "ms"];
 
@@ -34,12 +33,9 @@ async function cancelEach([id, requests, delays]) {
 }
 
 export async function measure(site) {
-  const page = await packagePage(site);
-  const found = [];
-  for (const { id, kind } of MODELS) {
-    const input = kind === "text" ? { text: textOf(512) } : { row: 1 };
-    const requests = JOBS.map((job) => ({ ...job, input }));
-    found.push(...(await page.evaluate(cancelEach, [id, requests, DELAYS[kind]])));
-  }
+  const found = await onEachModel(site, 512, cancelEach, (input, kind) => [
+    JOBS.map((job) => ({ ...job, input })),
+    DELAYS[kind],
+  ]);
   return worst(found);
 }

@@ -1,9 +1,8 @@
 // The wait for the first estimate of each sampled method on each shipped model, with 64 tokens.
 /* global load, probe */
 
-import { MODELS, packagePage } from "../pages.js";
+import { onEachModel } from "../pages.js";
 import { worst } from "../results.js";
-import { textOf } from "../sentence.js";
 
 export const [limit, unit] = [1000, "ms"];
 
@@ -33,12 +32,7 @@ async function waits([id, input, sampled, patience]) {
 }
 
 export async function measure(site) {
-  const page = await packagePage(site);
-  const found = [];
-  for (const { id, kind } of MODELS) {
-    const input = kind === "text" ? { text: textOf(64) } : { row: 1 };
-    found.push(...(await page.evaluate(waits, [id, input, SAMPLED, PATIENCE])));
-  }
+  const found = await onEachModel(site, 64, waits, (input) => [input, SAMPLED, PATIENCE]);
   const { ours, detail } = worst(found);
   const over = found.filter(([, time]) => time > limit).length;
   return { ours, detail: `${over} over the limit, cut off at ${PATIENCE}; ${detail}` };

@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 use serde_json::Value as Json;
 
+use crate::agreement::INTERVAL;
 use crate::schema::Difference;
 
 const TOLERANCE: f64 = 1e-4;
@@ -97,7 +98,7 @@ impl Spot {
 
 fn standard_error(cell: &Json) -> f64 {
     let end = |at: usize| cell["interval"][at].as_f64();
-    cell["error"].as_f64().or_else(|| Some((end(1)? - end(0)?) / 3.92)).unwrap_or(0.0)
+    cell["error"].as_f64().or_else(|| Some((end(1)? - end(0)?) / (2.0 * INTERVAL))).unwrap_or(0.0)
 }
 
 /// The largest number of each kind in the replayed result. The record's own are not trusted.
