@@ -34,7 +34,7 @@ lint() {
   shellcheck --external-sources x .ci/run .launcher/*.sh
   cargo clippy --locked --release --all-targets -- --deny warnings
   local wasm=(--locked --release --target "$WASM")
-  cargo clippy "${wasm[@]}" --lib --no-default-features --features worker,media,train -- --deny warnings
+  cargo clippy "${wasm[@]}" --lib --no-default-features --features worker,media,train,course -- --deny warnings
   cargo clippy "${wasm[@]}" --package www -- --deny warnings
 }
 

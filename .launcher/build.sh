@@ -56,14 +56,27 @@ build_models() {
   list_site
 }
 
+# Splitting needs the relocations, and wasm-bindgen must then leave the shared exports alone.
+compile_page() {
+  cargo rustc --locked --profile page --package www --target "$WASM" "$@" -- -Clink-arg=--emit-relocs
+}
+
 build_page() {
   step "Building the page"
-  cargo fetch --locked
-  # Trunk empties its folder, so that must not be target/page, where Cargo builds the macros.
-  trunk build --release --offline --log warn --dist "$PWD/target/site"
+  compile_page
+  local page=target/site folder
+  rm -rf $page dist/www-* dist/exercises
+  wasm-split-cli --out-name www "target/$WASM/page/www.wasm" $page >&2
+  wasm-bindgen --target web --no-typescript --keep-lld-exports --no-demangle --remove-name-section \
+    --out-dir $page --out-name www $page/www.wasm
+  rm $page/www.wasm
+  cp www/styles/*.css crate/src/report/notice.css $page
+  # A browser's cache cannot mix two versions of a folder that is named after its content.
+  folder=www-$(cat $page/* | cksum | cut -d' ' -f1)
   mkdir -p dist
-  find dist -maxdepth 1 -type f -delete
-  cp -R target/site/. dist/
+  cp -R $page "dist/$folder"
+  cp -R www/*.js www/favicon.svg www/exercises dist/
+  sed "s|\"www/|\"$folder/|g" www/index.html >dist/index.html
   list_site
 }
 
@@ -71,7 +84,10 @@ build_page() {
 build_all() {
   need_tools
   build_cli
+  # Both of these spend minutes on one core.
+  compile_page --quiet &
   build_package
+  wait $!
   build_models "$@"
   build_page
 }

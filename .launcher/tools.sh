@@ -5,6 +5,7 @@ CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/rushlight
 WASM=wasm32-unknown-unknown
 RUST_VERSION=1.96.0
 BINDGEN_VERSION=$(sed -n 's/^wasm-bindgen = { version = "=\([^"]*\)".*/\1/p' Cargo.toml)
+SPLIT_VERSION=$(sed -n 's/^wasm_split_helpers = "=\([^"]*\)"/\1/p' www/Cargo.toml)
 
 step() { echo "==> $*" >&2; }
 has() { command -v "$1" >/dev/null; }
@@ -32,7 +33,7 @@ from_conda() { micromamba create --yes --quiet --prefix "$folder" --channel cond
 from_pip() { python3 -m venv "$folder" && "$folder/bin/pip" install --quiet "$@"; }
 from_cargo() {
   # These tools run for seconds, so a quick build beats an optimised one.
-  CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_PROFILE_RELEASE_LTO=off \
+  CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off \
     cargo install --locked --quiet --root "$folder" "$@"
 }
 
@@ -40,7 +41,7 @@ need_rust() {
   if has rustc && [[ -d $(rustc --print target-libdir --target $WASM) ]]; then
     return
   elif has micromamba; then
-    installed "rust-$RUST_VERSION" from_conda "rust=$RUST_VERSION" "rust-std-$WASM=$RUST_VERSION" trunk
+    installed "rust-$RUST_VERSION" from_conda "rust=$RUST_VERSION" "rust-std-$WASM=$RUST_VERSION"
   elif has rustup; then
     rustup target add $WASM
   else
@@ -62,7 +63,7 @@ need_node() {
 need_tools() {
   need_rust
   need_node
-  has trunk || installed trunk from_cargo trunk
+  installed "wasm-split-$SPLIT_VERSION" from_cargo wasm_split_cli_support --version "$SPLIT_VERSION" --features build-binary
   [[ $(wasm-bindgen --version 2>/dev/null) == "wasm-bindgen $BINDGEN_VERSION" ]] ||
     installed "wasm-bindgen-$BINDGEN_VERSION" from_cargo wasm-bindgen-cli --version "$BINDGEN_VERSION" --bin wasm-bindgen
 }

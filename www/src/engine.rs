@@ -14,7 +14,7 @@ use web_sys::{AbortSignal, Blob};
 
 const STUDIES_KEPT: usize = 32;
 
-#[wasm_bindgen(raw_module = "./package/index.js")]
+#[wasm_bindgen(raw_module = "../package/index.js")]
 extern "C" {
     #[wasm_bindgen(js_name = load)]
     pub fn load_model(source: &JsValue, options: &Object) -> Promise;

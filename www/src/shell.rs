@@ -9,7 +9,7 @@ use crate::panels::controls::{Menu, Opt, Select};
 use crate::panels::model::{About, Waiting, megabytes};
 use crate::screen::Screen;
 use crate::store::{Entry, Stage, Store};
-use crate::{classroom, own, pages};
+use crate::{later, pages};
 
 #[component]
 pub fn Shell() -> impl IntoView {
@@ -52,8 +52,8 @@ pub fn Shell() -> impl IntoView {
     let apart = address.select(|view| Some(view.page).filter(|page| !page.shows_a_model()));
     let shows_a_model = Memo::new(move |_| apart.read().is_none());
     let page_apart = move || match apart.get() {
-        Some(Page::Classroom) => untrack(classroom::page),
-        Some(_) => untrack(own::page),
+        Some(Page::Classroom) => later::show(|later| (later.classroom)()),
+        Some(_) => later::show(|later| (later.own)()),
         None => ().into_any(),
     };
     let complaint = move || {

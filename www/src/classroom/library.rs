@@ -19,7 +19,7 @@ use crate::engine::Failure;
 const MAX_BYTES: f64 = 200e6;
 const MAX_FILES: usize = 200;
 
-#[wasm_bindgen(raw_module = "./saved.js")]
+#[wasm_bindgen(raw_module = "../saved.js")]
 extern "C" {
     #[wasm_bindgen(js_name = saveCourse)]
     fn save_course(files: Vec<File>) -> Promise;

@@ -10,13 +10,13 @@ use web_sys::{AbortSignal, File};
 use crate::browser::files_of;
 use crate::engine::{Failure, Model, Progress, read, settle, to_json};
 
-#[wasm_bindgen(raw_module = "./package/index.js")]
+#[wasm_bindgen(raw_module = "../package/index.js")]
 extern "C" {
     #[wasm_bindgen(js_name = openDesk)]
     fn open_desk() -> Promise;
 }
 
-#[wasm_bindgen(raw_module = "./saved.js")]
+#[wasm_bindgen(raw_module = "../saved.js")]
 extern "C" {
     pub fn save(kit: &Kit, state: &JsValue) -> Promise;
     pub fn restore() -> Promise;

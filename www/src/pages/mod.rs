@@ -12,8 +12,17 @@ use rushlight::schema::InputSpec;
 
 use crate::address::Page;
 use crate::engine::Model;
+use crate::later;
 
 pub fn show(page: Page, model: &Model) -> AnyView {
+    if let (Page::Table, InputSpec::Table(spec)) = (page, &model.info.manifest.input) {
+        return table::page(model, spec);
+    }
+    let model = model.clone();
+    later::show(move |later| (later.page)(page, &model))
+}
+
+pub fn other(page: Page, model: &Model) -> AnyView {
     match (page, &model.info.manifest.input) {
         (Page::Effects, InputSpec::Table(spec)) => effects::page(model, spec),
         (Page::Applicant, InputSpec::Table(spec)) => applicant::page(model, spec),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 use rushlight::schema::{Input, InputKind, MethodInfo, Request, Value, sentence_case};
 
-use super::agreement::{self, Compared};
+use super::agreement::Compared;
 use super::controls::{Opt, Select};
 use super::methods::MethodPicker;
 use super::result::ResultPanel;
@@ -13,6 +13,7 @@ use super::settings::Settings;
 use crate::address::Address;
 use crate::engine::Model;
 use crate::job::{Job, Question};
+use crate::later;
 use crate::tuning::Tuning;
 
 /// A question that names a case and nothing else.
@@ -98,7 +99,7 @@ pub fn ExplanationPanel(
                 {main}
                 <For each=move || 1..=rivals.get() key=|&place| place children=rival />
             </div>
-            {move || comparing.get().then(|| untrack(|| agreement::panel(compared)))}
+            {move || comparing.get().then(|| later::show(move |later| (later.agreement)(compared)))}
         </div>
     }
     .into_any()
