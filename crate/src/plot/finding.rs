@@ -158,6 +158,10 @@ fn of_curve(effect: &Effect, values: &[f64]) -> String {
     let Some((low, high)) = extremes(values) else {
         return format!("The {quantity} does not change with {field}");
     };
+    let least_error = effect.errors.iter().copied().reduce(f64::min).unwrap_or(0.0);
+    if values[high] - values[low] < INTERVAL * least_error {
+        return format!("The {quantity} changes with {field} by less than its margin of error");
+    }
     let [lowest, highest] = [low, high].map(|index| &effect.axis.labels[index]);
     match trend(numeric(effect, values)) {
         Some(true) => format!("The {quantity} rises with {field}"),

@@ -91,6 +91,10 @@ fn titles_claim_only_what_the_numbers_show() {
         (mapped([0.5; 9], 0.5), "The map is blank: this method finds nothing here for “default”"),
         (curve("pdp", json!({ "values": [1, 2, 3] })), "The score for “default” rises with Debt"),
         (
+            curve("pdp", json!({ "values": [1, 2, 3], "errors": [1.1, 1.1, 1.1] })),
+            "The score for “default” changes with Debt by less than its margin of error",
+        ),
+        (
             curve("pdp", json!({ "values": [3, 2, 1] })),
             "The score for “default” falls as Debt rises",
         ),
