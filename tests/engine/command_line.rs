@@ -33,9 +33,14 @@ fn a_fetched_folder_gives_the_records_of_the_shipped_model() {
     let run = |line: &str| printed(scratch.path(), line);
     run("fetch taiwan --out copy");
     let explain = |model| {
-        run(&format!("explain {model} --row 3 --method lime --samples 300 --seed 4 --json"))
+        let line = format!("explain {model} --row 3 --method lime --samples 300 --seed 4 --json");
+        let mut record: Value = serde_json::from_str(&run(&line)).unwrap();
+        let sources = record["provenance"].as_object_mut().unwrap().remove("sources");
+        (record, sources)
     };
-    assert_eq!(explain("copy"), explain("taiwan"));
+    let ((copy, sources), shipped) = (explain("copy"), explain("taiwan"));
+    assert_eq!((copy, None), shipped);
+    assert_eq!(sources.unwrap()["model"], "copy");
     let lines = run("explain copy --data copy/background.csv --method deeplift --json");
     let rows = lines.lines().map(|line| {
         serde_json::from_str::<Value>(line).unwrap()["request"]["input"]["row"].clone()
