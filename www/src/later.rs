@@ -50,7 +50,8 @@ pub fn show(build: impl Fn(&Later) -> AnyView + Send + 'static) -> AnyView {
     let content = move || match arrived.get() {
         Some(Some(later)) => untrack(|| build(later)),
         Some(None) => {
-            let message = "This page could not be downloaded. Check your connection.".to_owned();
+            let message = "This page could not be downloaded. Check your connection, or reload it."
+                .to_owned();
             view! { <Problem message retry=Callback::new(load) /> }
         }
         .into_any(),

@@ -300,10 +300,11 @@ impl Monitor<'_, '_> {
             (!place.is_empty()).then(|| format!("for {} in {place}", recipe.name))
         });
         let threshold = percent(threshold, 3);
+        let any = if unfit.is_empty() { "a" } else { "any other" };
         match failures.collect::<Vec<_>>().join("; ") {
             none if none.is_empty() => self.study.find(
                 Flag::Good,
-                format!("No window clearly takes a method's fidelity below {threshold}."),
+                format!("No window clearly takes {any} method's fidelity below {threshold}."),
             ),
             failures => {
                 self.study.find(Flag::Concern, format!("Fidelity is under {threshold} {failures}."))

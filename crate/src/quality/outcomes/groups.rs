@@ -201,7 +201,9 @@ impl Grouping {
             format!("{} of “{group}”", spoken(&(*share).into(), true))
         };
         let spread = match &declines[..] {
-            [least, .., most] => format!(" It declines from {} to {}.", share(least), share(most)),
+            [least, .., most] => {
+                format!(" The share declined runs from {} to {}.", share(least), share(most))
+            }
             _ => String::new(),
         };
         let (flag, verdict) = match faults.is_empty() {
