@@ -88,7 +88,7 @@ def benchmark(table: Table) -> Case:
     ]:
         expected = values.reindex(every.columns).to_numpy()
         checks.append(close(cell("coefficients", "*", column, part), expected, 1e-6))
-    for name in table.names:
+    for name in (field["name"] for field in table.fields):
         own = [term.split("=")[0] == name for term in fit.params.index]
         if any(own):
             test = fit.wald_test(np.eye(len(own))[own], scalar=True)

@@ -43,7 +43,7 @@ def permutation(table: Table) -> Case:
         random_state=0,
     )
     scores, checks = table.predict(table.rows), []
-    for at, name in enumerate(table.names):
+    for at, name in enumerate(field["name"] for field in table.fields):
         pairs = np.repeat(table.rows, len(rows), axis=0)
         pairs[:, at] = np.tile(table.rows[:, at], len(rows))
         changes = np.abs(table.predict(pairs).reshape(len(rows), -1) - scores[:, None])
