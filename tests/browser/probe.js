@@ -8,7 +8,9 @@ export function installProbe() {
       const instantiate = WebAssembly[name];
       WebAssembly[name] = async (...given) => {
         const made = await instantiate(...given);
-        memories.push((made.instance ?? made).exports.memory);
+        // The page's second file shares the memory of its first.
+        const { memory } = (made.instance ?? made).exports;
+        if (memory) memories.push(memory);
         return made;
       };
     }
