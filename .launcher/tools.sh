@@ -33,7 +33,7 @@ from_conda() { micromamba create --yes --quiet --prefix "$folder" --channel cond
 from_pip() { python3 -m venv "$folder" && "$folder/bin/pip" install --quiet "$@"; }
 from_cargo() {
   # These tools run for seconds, so a quick build beats an optimised one.
-  CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off \
+  CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_PROFILE_RELEASE_LTO=off \
     cargo install --locked --quiet --root "$folder" "$@"
 }
 
