@@ -18,7 +18,7 @@ const OPTIONAL = [
   ...["resize", "scrollbar-width", "-webkit-slider-thumb", "-moz-range-thumb", "page"],
 ];
 /** Members of the package and of a module, which share their names with features of the web. */
-const OURS = ["reasons", "memory"];
+const OURS = ["reasons", "memory", "zip"];
 
 const data = `${npmPackages("@mdn/browser-compat-data@8.1.9")}/@mdn/browser-compat-data/data.json`;
 const { api, css, javascript, webassembly } = JSON.parse(readFileSync(data, "utf8"));
