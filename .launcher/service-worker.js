@@ -28,12 +28,13 @@ function stamp(version) {
 }
 
 const paths = readdirSync(site, { recursive: true }).filter(isKept).sort();
-const hashes = () => Object.fromEntries(paths.map((path) => [path, sha256(read(path))]));
 const source = readFileSync(`www/${WORKER}`, "utf8");
 
 stamp("");
-const version = sha256(source + JSON.stringify(hashes())).slice(0, 16);
+const files = Object.fromEntries(paths.map((path) => [path, sha256(read(path))]));
+const version = sha256(source + JSON.stringify(files)).slice(0, 16);
 stamp(version);
+files["index.html"] = sha256(read("index.html"));
 const [, policy] = /"Content-Security-Policy"\s+content="(.*?)"/.exec(read("index.html"));
-const listing = JSON.stringify({ version, policy, files: hashes() });
+const listing = JSON.stringify({ version, policy, files });
 writeFileSync(join(site, WORKER), `const SITE = ${listing};\n${source}`);
